@@ -1,0 +1,1 @@
+"""What should go: dead nodes, cycles, rules, simplify and the CI gate."""

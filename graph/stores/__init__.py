@@ -1,0 +1,1 @@
+"""The store port, and its Neo4j and SQLite adapters."""

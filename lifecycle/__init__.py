@@ -1,0 +1,1 @@
+"""Retiring things over time: usage, the impact report, deprecation, schedule and notifications."""

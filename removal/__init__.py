@@ -1,0 +1,1 @@
+"""Plan, blockers, cleanup edits, backup, pipeline and restore."""

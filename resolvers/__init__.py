@@ -1,0 +1,1 @@
+"""Query, Mutation and Subscription: check the caller, then call the domain."""

@@ -1,0 +1,1 @@
+"""Repositories and import files in; nodes, dependencies and references out."""

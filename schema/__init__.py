@@ -1,0 +1,1 @@
+"""The GraphQL types. Their fields fetch through the loaders of the request context."""
