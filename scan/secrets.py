@@ -1,0 +1,41 @@
+"""Keeps credentials out of the lines that Excise stores and shows."""
+
+import re
+
+MASK = "****"
+
+_SECRET_FILE = re.compile(
+    r"(?:^|/)(?:\.env(?:[.-][^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials|(?:credentials|secrets?)(?:\.\w+)?\.(?:json|ya?ml|toml|ini)"
+    r"|[^/]*\.(?:pem|key|p12|pfx|tfvars|tfstate))$",
+    re.IGNORECASE,
+)
+_WORDS = r"secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential|auth(?!or)"
+_HINT = re.compile(rf"{_WORDS}|key|sig|bearer|basic|://|[\w-]{{20}}", re.IGNORECASE)
+_VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s,;&"']+)"""
+# Each pattern's group 1 is kept, and the rest of its match is masked.
+_SECRETS = [
+    re.compile(r"(\b(?:Bearer|Basic)\s+)[\w.~+/=-]{8,}"),
+    re.compile(rf"""((?:(?:{_WORDS})[\w-]{{0,30}}|[_-]key|[?&](?:key|sig))["']?\s*(?:=>|:=|[:=])\s*){_VALUE}""", re.I),
+    re.compile(rf"""(--[\w-]{{0,30}}(?:{_WORDS})(?:\s+|["'],\s*)){_VALUE}""", re.IGNORECASE),
+    re.compile(r"(://[^/\s:@]{0,200}:)[^/\s]{1,200}(?=@)"),
+    re.compile(r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]+"),
+    re.compile(
+        r"()\b(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_(?:live|test)_|npm_|hf_|AIza)[\w-]{16,}"
+        r"|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    ),
+]
+
+
+def is_secret_file(path: str) -> bool:
+    return _SECRET_FILE.search(path) is not None
+
+
+def mask_secrets(path: str, line: str) -> str:
+    """`line` without what looks like a credential. A line of a file such as .env is masked whole."""
+    if is_secret_file(path):
+        return MASK
+    if _HINT.search(line):
+        for pattern in _SECRETS:
+            line = pattern.sub(rf"\g<1>{MASK}", line)
+    return line
