@@ -1,0 +1,1 @@
+"""A workspace, or one impact, as a file for other tools."""
