@@ -72,4 +72,9 @@ def _entity_tables(place: str, entity: dict[str, Any]) -> Iterator[Table]:
 def _node(kind: str, namespace: str, name: str) -> dict[str, Any]:
     """Backstage compares references without regard to case."""
     kind = kind.lower()
-    return {"id": f"{kind}:{namespace}/{name}".lower(), "kind": _KINDS.get(kind, "RESOURCE"), "subkind": kind, "name": name}
+    return {
+        "id": f"{kind}:{namespace}/{name}".lower(),
+        "kind": _KINDS.get(kind, "RESOURCE"),
+        "subkind": kind,
+        "name": name,
+    }

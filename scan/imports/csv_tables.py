@@ -26,14 +26,18 @@ def csv_tables(name: str, stream: TextIO) -> Iterator[Table]:
     lines = _bounded_lines(name, stream)
     opening = list(islice(lines, _HEADER_WITHIN))
     header = _find_header(name, opening)
-    reader = csv.reader(chain(opening[header.row :], lines), delimiter=header.delimiter, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        chain(opening[header.row :], lines), delimiter=header.delimiter, strict=True, skipinitialspace=True
+    )
     first = header.row + 1
     while True:
         rows: list[list[str]] = []
         try:
             rows.extend(islice(reader, _BATCH))
         except csv.Error as error:
-            raise invalid(f"{name}, row {first + len(rows)}", f"this is not valid CSV ({error}); check its quotes") from None
+            raise invalid(
+                f"{name}, row {first + len(rows)}", f"this is not valid CSV ({error}); check its quotes"
+            ) from None
         if not rows:
             return
         yield from _batch_tables(name, header, rows, range(first, first + len(rows)))
@@ -53,7 +57,9 @@ def _find_header(name: str, opening: Sequence[str]) -> _Header:
     for row, line in enumerate(opening, 1):
         for delimiter in ",;\t|":
             try:
-                headings = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+                headings = [
+                    cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                ]
             except csv.Error:
                 continue
             names = set(map(field_called, headings))

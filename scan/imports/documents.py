@@ -50,7 +50,9 @@ def yaml_tables(name: str, stream: TextIO) -> Iterator[Table]:
         documents = [document for document in yaml.load_all(text, Loader) if document is not None]
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise invalid(f"{name}, line {mark.line + 1}" if mark else name, f"this is not valid YAML ({problem})") from None
+        raise invalid(
+            f"{name}, line {mark.line + 1}" if mark else name, f"this is not valid YAML ({problem})"
+        ) from None
     return _tables(name, documents)
 
 

@@ -60,7 +60,9 @@ class Listing:
     def _add_nodes(self, table: Table, columns: dict[str, list[Any]]) -> None:
         _require(table, columns, "id", "kind")
         ids = columns["id"]
-        columns["name"] = [name or id for name, id in zip(columns["name"], ids, strict=True)] if "name" in columns else ids
+        columns["name"] = (
+            [name or id for name, id in zip(columns["name"], ids, strict=True)] if "name" in columns else ids
+        )
         _gather_facts(table, columns, NodeFacts, NODE_FACTS)
         nodes = self._rows(Node, table, columns)
         listed = self.implied if table.implied else self.nodes
@@ -73,7 +75,9 @@ class Listing:
         _require(table, columns, "source", "target")
         if strengths := columns.get("strength"):
             weights = columns.get("weight") or repeat(None)
-            columns["weight"] = [own or DEFAULT_WEIGHT.get(strength) for own, strength in zip(weights, strengths, strict=False)]
+            columns["weight"] = [
+                own or DEFAULT_WEIGHT.get(strength) for own, strength in zip(weights, strengths, strict=False)
+            ]
         _gather_facts(table, columns, DependencyFacts, DEPENDENCY_FACTS)
         first_with = self.dependencies.setdefault
         for dependency in self._rows(Dependency, table, columns):

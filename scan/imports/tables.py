@@ -54,7 +54,9 @@ def refuse_misspelling(written: str, place: str) -> None:
         raise invalid(place, f"there is no field {written!r}; the nearest is {_BY_LETTERS[near[0]]!r}")
 
 
-def table_of(holds: Holds, items: Sequence[Any], place: Callable[[int], str], *, implied: bool = False, shared: bool = False) -> Iterator[Table]:
+def table_of(
+    holds: Holds, items: Sequence[Any], place: Callable[[int], str], *, implied: bool = False, shared: bool = False
+) -> Iterator[Table]:
     """From a list of objects."""
     keys: dict[Any, int] = {}
     for index, item in enumerate(items):
