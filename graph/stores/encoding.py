@@ -73,6 +73,6 @@ def touched_nodes(event: Event, images: Images | None) -> list[str]:
 
 def search_text(node: Node) -> str:
     """Every label between line breaks, so that one text index serves both searching and exact look-up."""
-    labels = dict.fromkeys((node.name, node.id, node.path or node.id, *node.aliases))
+    labels = dict.fromkeys((node.name, node.id, node.path or node.id, node.folder or node.id, *node.aliases))
     # Neo4j's text index refuses a value near 32 kB.
     return "\n".join(("", *labels, "")).casefold()[:7000]

@@ -3,13 +3,14 @@
 Every method is safe to call from any thread, and raises UNAVAILABLE when the database cannot be reached.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..errors import Code, ExciseError
 from ..model import Dependency, Event, Images, Json, Node, NodeKind, Outcome, Record, Reference, Rows, State, UsageTotal
 
 FORMAT_VERSION = 1
+T = TypeVar("T")
 
 
 def require_known_format(version: int, what: str) -> None:
@@ -30,11 +31,11 @@ class Topology(NamedTuple):
     """What the index needs, as columns, because a million small objects cost too much. Stores yield it in parts."""
 
     # id, kind, subkind, parent, stage, core; "" stands for none.
-    nodes: Sequence[Sequence] = ((),) * 6
+    nodes: Sequence[Sequence[Any]] = ((),) * 6
     # source, target, type, origin, strength, weight, bidirectional; only after every part that holds nodes.
-    dependencies: Sequence[Sequence] = ((),) * 7
+    dependencies: Sequence[Sequence[Any]] = ((),) * 7
     # id, source and target of each reference that `is_doubt`.
-    doubts: Sequence[Sequence] = ((),) * 3
+    doubts: Sequence[Sequence[Any]] = ((),) * 3
 
 
 class NodeFilter(NamedTuple):
@@ -68,14 +69,14 @@ class GraphPort(Protocol):
 
     def head(self, workspace: str) -> Head: ...
 
-    def topology(self, workspace: str) -> Iterator[Topology]:
-        """Not a snapshot: the caller compares the head before and after."""
+    def read_topology(self, workspace: str, build: Callable[[Iterator[Topology]], T]) -> tuple[Head, T]:
+        """What `build` makes of the topology exactly as it is at the returned head."""
         ...
 
     def nodes(self, workspace: str, ids: Collection[str]) -> list[Node]: ...
 
     def nodes_called(self, workspace: str, label: str) -> list[Node]:
-        """The nodes whose id, path, name or alias is `label`, in any case."""
+        """The nodes whose id, path, folder, name or alias is `label`, in any case."""
         ...
 
     def search(self, workspace: str, where: NodeFilter, after: str, limit: int) -> list[Node]:

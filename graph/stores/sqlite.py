@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from .encoding import (
     touched_nodes,
     unpack_images,
 )
-from .port import FORMAT_VERSION, EventFilter, Head, NodeFilter, Topology, Value, require_known_format
+from .port import FORMAT_VERSION, EventFilter, Head, NodeFilter, T, Topology, Value, require_known_format
 
 # A `body` holds the whole row as JSON. The other columns repeat what queries and the index need from it.
 _TABLES = {
@@ -55,7 +55,13 @@ _EVENT_TESTS = {
     "after_revision": "revision > ?",
     "before_revision": "revision < ?",
 }
-_PART = 100_000
+_TOPOLOGY = {
+    "nodes": "SELECT id, kind, subkind, parent, stage, core FROM node WHERE workspace = ?",
+    "dependencies": "SELECT source, target, type, origin, strength, weight, bidirectional"
+    " FROM dependency WHERE workspace = ?",
+    "doubts": "SELECT id, source, target FROM reference WHERE workspace = ? AND doubt",
+}
+_PART = 50_000
 
 
 def _json(value: Any) -> str:
@@ -143,22 +149,19 @@ class SqliteStore:
         return [name for (name,) in self._all("SELECT workspace FROM head ORDER BY 1")]
 
     def head(self, workspace: str) -> Head:
-        found = self._all("SELECT revision, generation, usage_stamp FROM head WHERE workspace = ?", workspace)
-        return Head(*found[0]) if found else Head()
-
-    def topology(self, workspace: str) -> Iterator[Topology]:
-        queries = {
-            "nodes": "SELECT id, kind, subkind, parent, stage, core FROM node WHERE workspace = ? ORDER BY id",
-            "dependencies": "SELECT source, target, type, origin, strength, weight, bidirectional"
-            " FROM dependency WHERE workspace = ?",
-            "doubts": "SELECT id, source, target FROM reference WHERE workspace = ? AND doubt",
-        }
         with self._connection() as db:
-            db.execute("BEGIN")
-            for part, sql in queries.items():
+            return _head(db, workspace)
+
+    def read_topology(self, workspace: str, build: Callable[[Iterator[Topology]], T]) -> tuple[Head, T]:
+        def parts(db: sqlite3.Connection) -> Iterator[Topology]:
+            for part, sql in _TOPOLOGY.items():
                 cursor = db.execute(sql, (workspace,))
                 while found := cursor.fetchmany(_PART):
                     yield Topology(**{part: list(zip(*found, strict=True))})
+
+        with self._connection() as db:
+            db.execute("BEGIN")
+            return _head(db, workspace), build(parts(db))
 
     def nodes(self, workspace: str, ids: Collection[str]) -> list[Node]:
         return self._select(NODE, "node", workspace, f"id {_AMONG}", _json(list(ids)))
@@ -298,6 +301,13 @@ class SqliteStore:
         with self._transaction() as db:
             _stamp_usage(db, workspace)
             db.execute(f"DELETE FROM usage WHERE workspace = ? AND node {_AMONG}", (workspace, _json(list(nodes))))
+
+
+def _head(db: sqlite3.Connection, workspace: str) -> Head:
+    found = db.execute(
+        "SELECT revision, generation, usage_stamp FROM head WHERE workspace = ?", (workspace,)
+    ).fetchall()
+    return Head(*found[0]) if found else Head()
 
 
 def _ensure_head(db: sqlite3.Connection, workspace: str) -> None:
