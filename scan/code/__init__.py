@@ -1,0 +1,6 @@
+"""Readers of source code and of the manifests of its packages."""
+
+from ..facts import Reader
+from . import javascript, python
+
+READERS: tuple[Reader, ...] = (python.READER, javascript.READER)

@@ -1,0 +1,35 @@
+"""Paths inside one repository, whose root is the empty string."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+_SAMPLES = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?|mocks)_*|test-?data|examples?|templates?|node_modules)/")
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def join(folder: str, relative: str) -> str:
+    """It starts with `..` if it leaves the repository."""
+    joined = posixpath.normpath(f"{folder}/{relative}" if folder else relative)
+    return "" if joined == "." else joined
+
+
+def upwards(folder: str) -> Iterator[str]:
+    """The folder, then each one above it."""
+    while folder:
+        yield folder
+        folder = parent(folder)
+    yield ""
+
+
+def shared_depth(first: str, second: str) -> int:
+    return len(posixpath.commonprefix([first.split("/"), second.split("/")]))  # pyright: ignore[reportArgumentType]
+
+
+def is_visible(folder: str, importer: str | None) -> bool:
+    """A sample project, such as a fixture called `react`, must not capture the imports of the code around it."""
+    samples = list(_SAMPLES.finditer(f"{folder}/"))
+    return not samples or (importer or "").startswith(f"{folder}/"[: samples[-1].end()])

@@ -1,0 +1,92 @@
+"""Modules named outside import statements: settings, patch targets, command lines, and names built at run time."""
+
+import re
+from collections.abc import Iterator
+
+from ....graph.model import Confidence, DependencyType, Strength
+from ...facts import By, Mention, SourceFile
+from ...forms import Form
+
+_PLACEHOLDER = r"\{[^{}\n]{0,80}\}|%(?:\(\w+\))?s"
+# The closing quote is not consumed, since the search cannot know whether a quote opens or closes.
+_STRING = re.compile(rf"""["']((?:[\w:]++|{_PLACEHOLDER})*+\.(?:[\w.:]++|{_PLACEHOLDER})*+)(?=["'])""")
+_DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.\w+)+(?::[\w.]+)?")
+_WORD_STRING = re.compile(r"""["']([A-Za-z_]\w*)(?::\w+)?(?=["'])""")
+_ATTRIBUTE_STRING = re.compile(r"""["']([A-Za-z_]\w*:[A-Za-z_]\w*)(?=["'])""")
+_LOADERS = ("import_module", "__import__", "import_string", "run_module", "find_spec", "resolve_name", "locate(")
+_COMPUTED_CALL = re.compile(r"""(?:import_module|__import__)\(\s*[^\s"']""")
+_DISCOVERY = re.compile(
+    r"(?:iter_modules|walk_packages)\(\s*(?:path\s*=\s*)?(?:([\w.]+)\.__path__|\S*?__(?:path|file)__)"
+)
+_LOGGER = re.compile(r"(?:getLogger|get_logger|assertLogs|assertNoLogs)\(\s*.$")
+_IN_SETTINGS = re.compile(
+    r"(?:python[\d.]*|coverage run)\s+-m\s+([A-Za-z_][\w.]*)"
+    r"""|(?<![^\s"'=,\[])([A-Za-z_]\w*+(?:(?:\.\w++)++(?::[\w.]++)?|:[A-Za-z_][\w.]*+))(?![^\s"',\]])"""
+)
+
+
+def dotted_mention(start: int, token: str, form: Form, confidence: Confidence, *detail: str, key: str = "") -> Mention:
+    return Mention(
+        start,
+        token,
+        form,
+        By.LINKER,
+        key or token,
+        Strength.CRITICAL,
+        DependencyType.RUNTIME,
+        confidence,
+        detail=detail,
+    )
+
+
+def code_mentions(file: SourceFile) -> Iterator[Mention]:
+    text = file.text
+    loads = any(loader in text for loader in _LOADERS)
+    for found in _STRING.finditer(text):
+        start, token = found.start(1), found[1]
+        if _DOTTED.fullmatch(token):
+            if not _LOGGER.search(text, max(0, start - 40), start):
+                yield dotted_mention(start, token, Form.CODE_NAME, Confidence.LIKELY, "dotted")
+        elif pattern := _pattern(text, found, loads):
+            yield dotted_mention(start, token, Form.COMPUTED, Confidence.POSSIBLE, "pattern", key=pattern)
+    if "corn" in text or loads:  # uvicorn.run("main:app")
+        for found in _ATTRIBUTE_STRING.finditer(text):
+            yield dotted_mention(found.start(1), found[1], Form.CODE_NAME, Confidence.LIKELY, "dotted")
+    if loads and _COMPUTED_CALL.search(text):
+        for found in _WORD_STRING.finditer(text):
+            if ":" not in found[0]:
+                yield dotted_mention(found.start(1), found[1], Form.CODE_NAME, Confidence.POSSIBLE, "dotted")
+    if "pkgutil" in text:
+        for found in _DISCOVERY.finditer(text):
+            pattern = f"*{found[1]}.*" if found[1] else ".*"
+            yield dotted_mention(found.start(), found[0], Form.COMPUTED, Confidence.POSSIBLE, "pattern", key=pattern)
+
+
+def _pattern(text: str, found: re.Match[str], loads: bool) -> str | None:
+    """`f"shop.plugins.{name}"` and `"shop.plugins." + name` both give `shop.plugins.*`."""
+    pattern = re.sub(_PLACEHOLDER, "*", re.sub(r"^\{__(?:name|package)__\}", "", found[1])).partition(":")[0]
+    before, after = text[max(0, found.start() - 40) : found.start()].rstrip(), text[found.end() + 1 : found.end() + 40]
+    if after.lstrip().startswith("+"):
+        pattern += "*"
+    if before.endswith("+") and not before.rstrip("+ ").endswith(("__name__", "__package__")):
+        pattern = f"*{pattern}"
+    if "*" not in pattern:
+        return None
+    if re.match(r"\w+\.\w+\.", pattern) or (loads and re.search(r"[A-Za-z]", pattern)):
+        return pattern
+    # With no letter to go by, only a name relative to this very package says anything.
+    line = text[text.rfind("\n", 0, found.start()) + 1 : found.end() + 80]
+    return ".*" if loads and ("__name__" in line or "__package__" in line) else None
+
+
+def settings_mentions(file: SourceFile) -> Iterator[Mention]:
+    if "lock" in file.name or len(file.text) > 200_000:
+        return
+    for found in _IN_SETTINGS.finditer(file.text):
+        line = file.text[max(file.text.rfind("\n", 0, found.start()) + 1, found.start() - 200) : found.start()]
+        if line.lstrip().startswith(("#", ";")):
+            continue
+        if found[1]:
+            yield dotted_mention(found.start(1), found[1], Form.CODE_NAME, Confidence.LIKELY, "run")
+        else:
+            yield dotted_mention(found.start(2), found[2], Form.CODE_NAME, Confidence.LIKELY, "dotted")

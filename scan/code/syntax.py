@@ -1,0 +1,72 @@
+"""Parsing just enough of a source file, and finding where a manifest writes a value."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..facts import SourceFile
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_GRAMMARS = {
+    "python": ("tree_sitter_python", "language"),
+    "javascript": ("tree_sitter_javascript", "language"),
+    "typescript": ("tree_sitter_typescript", "language_typescript"),
+    "tsx": ("tree_sitter_typescript", "language_tsx"),
+}
+
+
+@cache
+def _language(grammar: str) -> "Language":
+    from tree_sitter import Language
+
+    module, function = _GRAMMARS[grammar]
+    return Language(getattr(import_module(module), function)())
+
+
+def parse_through(grammar: str, data: bytes, offset: int, boundary: re.Pattern[bytes]) -> "Node":
+    """The syntax tree up to the first `boundary` after `offset`.
+
+    Imports cluster at the top, so this spares most of the parsing. A cut inside a string, a comment or a statement
+    leaves a syntax error, and then the whole file is parsed.
+    """
+    from tree_sitter import Parser
+
+    parser = Parser(_language(grammar))
+    if cut := boundary.search(data, offset):
+        root = parser.parse(data[: cut.start() + 1]).root_node
+        if not root.has_error:
+            return root
+    return parser.parse(data).root_node
+
+
+def ancestors(node: "Node") -> Iterator[tuple["Node", "Node"]]:
+    """Each enclosing node, nearest first, with its child that leads down to `node`."""
+    while (parent := node.parent) is not None:
+        yield parent, node
+        node = parent
+
+
+def text_of(node: "Node | None") -> str:
+    return (node.text or b"").decode("utf-8", "surrogateescape") if node else ""
+
+
+def string_offset(file: SourceFile, value: str, after: int = 0, *, value_only: bool = False) -> int | None:
+    """Where a JSON or TOML file writes this string, preferably from `after` on. None if it is written with escapes."""
+    pattern = re.compile(f"""(["']){re.escape(value)}\\1""" + (r"(?!\s*:)" if value_only else ""))
+    for start in (after, 0):
+        for found in pattern.finditer(file.text, start):
+            line = file.text[file.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            if not line.lstrip().startswith(("#", "//")):
+                return found.start() + 1
+    return None
+
+
+def strings_in(value: Any) -> list[str]:
+    """Every string in a parsed value, at any depth."""
+    if isinstance(value, dict | list):
+        return [each for item in (value.values() if isinstance(value, dict) else value) for each in strings_in(item)]
+    return [value] if isinstance(value, str) else []
