@@ -73,7 +73,8 @@ def weight(value: Any) -> float:
 def moment(value: Any) -> str:
     try:
         parsed = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
-        return (parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)).isoformat()
+        parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        return parsed.isoformat(timespec="milliseconds")
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"must be a time such as 2025-01-31 or 2025-01-31T09:30Z, not {reprlib.repr(value)}") from None
 

@@ -17,9 +17,14 @@ _CONVENTIONAL = re.compile(
 )
 
 
+def _is_bundle(file: SourceFile) -> bool:
+    """A Browserify bundle answers its own `require` calls."""
+    return file.suffix == ".js" and "[function(require,module,exports){" in file.text
+
+
 def _is_source(file: SourceFile) -> bool:
     if file.suffix:
-        return file.suffix in GRAMMARS and not file.name.endswith(".min.js")
+        return file.suffix in GRAMMARS and not file.name.endswith(".min.js") and not _is_bundle(file)
     return file.text.startswith("#!") and "node" in file.text[:100].partition("\n")[0]
 
 

@@ -76,7 +76,7 @@ def _pattern(text: str, found: re.Match[str], loads: bool) -> str | None:
         return pattern
     # With no letter to go by, only a name relative to this very package says anything.
     line = text[text.rfind("\n", 0, found.start()) + 1 : found.end() + 80]
-    return ".*" if loads and ("__name__" in line or "__package__" in line) else None
+    return ".*" if loads and re.search(r"(?<![.\w])__(?:name|package)__", line) else None
 
 
 def settings_mentions(file: SourceFile) -> Iterator[Mention]:

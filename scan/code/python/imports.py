@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ....graph.model import DependencyType, Strength
+from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
 from ..syntax import ancestors, parse_through, text_of
+from .dotted import dotted_mention
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -86,11 +87,16 @@ def _call_mentions(file: SourceFile, function: "Node") -> Iterator[Mention]:
     key = name = text_of(content)
     if not re.fullmatch(r"\.*\w[\w.]*", name):
         return
-    if name.startswith(".") and len(values) > 1 and values[1].type == "string":
+    start = file.char_offset(content.start_byte)
+    if name.startswith(".") and len(values) > 1 and text_of(values[1]) not in ("__package__", "__name__"):
+        if values[1].type != "string":
+            yield dotted_mention(
+                start, name, Form.COMPUTED, Confidence.POSSIBLE, "pattern", key=f"*.{name.lstrip('.')}"
+            )
+            return
         dots = len(name) - len(name.lstrip("."))
         key = text_of(values[1]).strip("\"'").rsplit(".", dots - 1)[0] + name[dots - 1 :]
     severity = Strength.IMPORTANT if text_of(function) == "importorskip" else _severity(file, function)
-    start = file.char_offset(content.start_byte)
     yield Mention(start, name, Form.IMPORT, By.LINKER, key, severity, DependencyType.RUNTIME, detail=("import",))
 
 

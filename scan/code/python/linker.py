@@ -117,11 +117,17 @@ class _PythonLinker:
         # `shop.title` is more often a message key, a table or a file than an attribute of the package `shop`.
         shortest = len(parts) if colon or _FILE_NAME.search(name) else min(len(parts), 2)
         for size in range(len(parts), max(shortest, len(parts) - 2) - 1, -1):
-            if links := _links(self._find(folder, ".".join(parts[:size]))):
+            if links := _links(self._importable(folder, ".".join(parts[:size]))):
                 return links
         if len(parts) == 2 and parts[1][:1].isupper():
-            return [link._replace(confidence=Confidence.POSSIBLE) for link in _links(self._find(folder, parts[0]))]
+            return [
+                link._replace(confidence=Confidence.POSSIBLE) for link in _links(self._importable(folder, parts[0]))
+            ]
         return []
+
+    def _importable(self, folder: str, name: str) -> list[_Found]:
+        """A string that may not even be a module name does not also earn the guess that its file runs as a script."""
+        return [each for each in self._find(folder, name) if each.place.rule != "python sibling"]
 
     @cached_property
     def _tops(self) -> set[str]:
