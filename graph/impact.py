@@ -33,6 +33,11 @@ class Affected(NamedTuple):
     badness: int  # Effect and score as one number that sorts worst first.
 
 
+class Chain(NamedTuple):
+    edges: list[int]  # From the dependent's end. `Index.dependency` turns each into a Dependency.
+    length: int  # Before any cut.
+
+
 class CapsuleImpact(NamedTuple):
     capsule: str | None  # None gathers the nodes that are in no capsule.
     counts: dict[Effect, int]
@@ -69,6 +74,7 @@ class Impact:
         self.targets = tuple(dict.fromkeys(targets))
         self.removed = index.with_contents(index.positions(self.targets))
         self.is_filtered = types is not None or max_depth is not None
+        self.needs_scores = True  # A caller that wants only `counts` clears this, for a quicker walk.
         self._reverse = reverse
         self._links = index.needs if reverse else index.dependents
         self._types = ALL_TYPES if types is None else sum(TYPE_BIT[type_] for type_ in set(types))
@@ -88,8 +94,7 @@ class Impact:
 
     @cached_property
     def counts(self) -> dict[Effect, int]:
-        """Quicker than the rest, since it needs no scores."""
-        levels = (self.__dict__.get("reached") or self._spread(with_costs=False)).levels
+        levels = (self.reached if self.needs_scores else self._spread(with_costs=False)).levels
         return {effect: int(np.count_nonzero(levels == level)) for effect, level in EFFECT_LEVEL.items()}
 
     def total(self, effect: Effect | None = None) -> int:
@@ -123,29 +128,27 @@ class Impact:
             for node, level, cost, depth, bad in zip(*(c[page].tolist() for c in (*reached, badness)), strict=True)
         ]
 
-    def chains(self, rows: Sequence[Affected]) -> list[list[int]]:
-        """For each row, the edges of the shortest chain that has its effect, from the dependent's end.
-
-        `Index.dependency` turns an edge into a Dependency.
-        """
+    def chains(self, rows: Sequence[Affected], most: int = _UNLIMITED) -> list[Chain]:
+        """For each row, the shortest chain that has its effect, cut to the `most` hops nearest that row's node."""
         index, ends = self.index, self.index.edges.ends
-        via: dict[Effect, Array] = {}
+        found: dict[Effect, tuple[Array, Array, Array]] = {}
         for effect in {row.effect for row in rows}:
             wanted = index.positions(row.id for row in rows if row.effect is effect)
             filters = (self._types & ~CONTAINS_BIT, self._types, EFFECT_LEVEL[effect])
-            via[effect] = index.runnable(breadth_first)(*index.arrays(self._links), self.removed, *filters, wanted)[1]
+            found[effect] = index.runnable(breadth_first)(*index.arrays(self._links), self.removed, *filters, wanted)
         chains = []
         for row in rows:
-            arcs, chain = via[row.effect], []
-            arc = arcs.item(index.position(row.id))
-            while arc >= 0:
-                chain.append(arc >> 1)
-                arc = arcs.item(ends.item(arc ^ 1))
-            chains.append(chain[::-1] if self._reverse else chain)
+            (_, via, hops), node, edges = found[row.effect], index.position(row.id), []
+            length = hops.item(node)
+            for _ in range(min(length, most)):
+                arc = via.item(node)
+                edges.append(arc >> 1)
+                node = ends.item(arc ^ 1)
+            chains.append(Chain(edges[::-1] if self._reverse else edges, length))
         return chains
 
     def chain(self, row: Affected) -> list[Dependency]:
-        return [self.index.dependency(edge) for edge in self.chains([row])[0]]
+        return [self.index.dependency(edge) for edge in self.chains([row])[0].edges]
 
     def by_capsule(self) -> list[CapsuleImpact]:
         """Each affected node counted under itself if it is a capsule, else under its nearest one. Worst first."""

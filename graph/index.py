@@ -4,7 +4,7 @@ import copy
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from .model import DEFAULT_WEIGHT, Dependency, DependencyType, Images, Node, NodeKind, Stage, Strength
 from .stores.port import Topology
-from .walks import CONTAINS_BIT, Array, Walk, breadth_first, compiled
+from .walks import CONTAINS_BIT, Array, Walk, arcs_of, breadth_first, compiled
 
 KIND_CODE = {kind: code for code, kind in enumerate(NodeKind, 1)}  # 0 is a node that has gone.
 STAGE_CODE = {"": 0} | {stage: code for code, stage in enumerate(Stage, 1)}
@@ -187,13 +187,36 @@ class Index:
             edges.bidirectional.item(edge),
         )
 
-    def edges_at(self, links: Links, position: int) -> Iterator[int]:
+    def edges_at(self, links: Links, position: int) -> Array:
         """The live edges in one node's list of `dependents` or `needs`."""
-        arc = links.first.item(position)
-        while arc >= 0:
-            if self.edges.type_bits.item(arc >> 1):
-                yield arc >> 1
-            arc = links.following.item(arc)
+        edges = self.runnable(arcs_of)(links.first, links.following, position) >> 1
+        return edges[self.edges.type_bits[edges] > 0]
+
+    def children(self, id_: str) -> list[str]:
+        edges = self._own_edges(id_, incoming=False, types=CONTAINS_BIT)
+        return sorted(self.names(self.edges.ends[2 * edges + 1]))
+
+    def direct_edges(self, id_: str, *, incoming: bool) -> list[int]:
+        """The dependencies on the node, or of it: strongest first, then by the id of the other end."""
+        edges = self._own_edges(id_, incoming=incoming, types=ALL_TYPES & ~CONTAINS_BIT)
+        others = self.edges.ends[2 * edges + (not incoming)]
+        return edges[np.lexsort((self.id_ranks[others], -self.edges.levels[edges].astype(np.int8)))].tolist()
+
+    def fan(self, id_: str) -> tuple[int, int]:
+        """How many other nodes need it directly, and how many it needs."""
+        own, (fan_in, fan_out) = (
+            self.position(id_),
+            (self._own_edges(id_, incoming=incoming, types=ALL_TYPES & ~CONTAINS_BIT) for incoming in (True, False)),
+        )
+        pairs = self.edges.ends.reshape(-1, 2)
+        return len(set(pairs[fan_in].ravel().tolist()) - {own}), len(set(pairs[fan_out].ravel().tolist()) - {own})
+
+    def _own_edges(self, id_: str, *, incoming: bool, types: int) -> Array:
+        position = self.position(id_)
+        if position is None:
+            return NO_NODES
+        edges = self.edges_at(self.dependents if incoming else self.needs, position)
+        return edges[self.edges.type_bits[edges] & types > 0]
 
     def runnable(self, walk: Walk) -> Walk:
         return compiled(walk) if self.always_compile or self.edge_count >= _COMPILE_FROM_EDGES else walk
@@ -282,7 +305,7 @@ class Index:
         for source, target, *_ in rows:
             targets[self._positions[source]].add(self._positions[target])
         for source, wanted in targets.items():
-            for edge in self.edges_at(self.needs, source):
+            for edge in self.edges_at(self.needs, source).tolist():
                 if self.edges.ends.item(2 * edge + 1) in wanted and self.dependency(edge)[:7] in rows:
                     self.edges.type_bits[edge] = 0
 

@@ -124,7 +124,9 @@ def _require_no_containment_cycle(nodes: Iterable[Node], index: Callable[[], Ind
         climbed: set[str] = set()
         while id_ is not None and id_ not in rooted:
             if id_ in climbed:
-                raise ExciseError(Code.INVALID_INPUT, f"{id_!r} would contain itself: its parents form a cycle.")
+                raise ExciseError(
+                    Code.INVALID_INPUT, f"{id_!r} would contain itself: its parents form a cycle.", node=id_
+                )
             climbed.add(id_)
             id_ = parent_of(id_)
         rooted |= climbed

@@ -103,17 +103,18 @@ def breadth_first(
     types: int,
     min_level: int,
     wanted: Array,
-) -> tuple[Array, Array]:
-    """The nodes in the order reached, `starts` first, and by node the arc that reached it (-1 for a start).
+) -> tuple[Array, Array, Array]:
+    """The nodes in the order reached, `starts` first; and by node, the arc that reached it and its hops.
 
     It ends early once it has reached every node of `wanted`, if there are any.
     """
     size = len(first)
     unseen, sought, seen = 0, 1, 2
     mark, order, via = np.zeros(size, np.uint8), np.empty(size, np.int32), np.empty(size, np.int32)
+    hops = np.empty(size, np.int32)
     mark[wanted] = sought
     mark[starts] = seen
-    via[starts] = -1
+    hops[starts] = 0
     count, done, missing = len(starts), 0, len(wanted) if len(wanted) else -1
     order[:count] = starts
     while done < count and missing != 0:
@@ -126,6 +127,15 @@ def breadth_first(
                 if mark[node] != unseen:
                     missing -= 1
                 mark[node], via[node], order[count] = seen, arc, node
+                hops[node] = hops[order[done - 1]] + 1
                 count += 1
             arc = following[arc]
-    return order[:count].copy(), via
+    return order[:count].copy(), via, hops
+
+
+def arcs_of(first: Array, following: Array, node: int) -> Array:
+    arcs, arc = [], first[node]
+    while arc >= 0:
+        arcs.append(arc)
+        arc = following[arc]
+    return np.array(arcs, np.int32)

@@ -33,8 +33,8 @@ def system_clock() -> datetime:
 
 
 def stamp(moment: datetime) -> str:
-    """The stored form of a time."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
+    """The stored form of a time. One without a zone is taken as UTC."""
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="milliseconds")
 
 
 class View(NamedTuple):

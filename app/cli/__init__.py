@@ -1,0 +1,1 @@
+"""The command line. Commands run GraphQL operations, in process or with --server."""

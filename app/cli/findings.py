@@ -1,0 +1,5 @@
+"""Findings, simplify and the CI gate."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Usage and retirement."""
+
+import typer
+
+app = typer.Typer()

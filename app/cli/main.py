@@ -1,0 +1,23 @@
+"""The `excise` command."""
+
+import typer
+
+from . import findings, impact, lifecycle, picture, removal, report, tokens, transfer, workspace
+
+app = typer.Typer(
+    name="excise",
+    help="Find out what breaks if you remove something, then remove it safely.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # They would print local variables, secrets among them.
+)
+for module in (impact, removal, lifecycle, report, findings, picture, transfer, workspace):
+    app.add_typer(module.app)
+app.add_typer(tokens.app, name="token")
+
+
+def main() -> None:
+    app()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""Pictures of the graph."""
+
+import typer
+
+app = typer.Typer()

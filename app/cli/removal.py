@@ -1,0 +1,5 @@
+"""Removing and restoring."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The impact report."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,7 @@
+"""The operator's settings for usage, retirement and notifications."""
+
+from ..removal.options import RemovalOptions
+
+
+class LifecycleOptions(RemovalOptions):
+    pass

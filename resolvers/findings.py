@@ -1,0 +1,5 @@
+"""Findings and hotspots."""
+
+from .operations import Operations
+
+operations = Operations()

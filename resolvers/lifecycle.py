@@ -1,0 +1,5 @@
+"""Usage, deprecation, phase-out and notifications."""
+
+from .operations import Operations
+
+operations = Operations()

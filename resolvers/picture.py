@@ -1,0 +1,5 @@
+"""Subgraphs and their pictures."""
+
+from .operations import Operations
+
+operations = Operations()

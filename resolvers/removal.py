@@ -1,0 +1,5 @@
+"""Planning, removing and restoring."""
+
+from .operations import Operations
+
+operations = Operations()

@@ -1,0 +1,5 @@
+"""The impact report."""
+
+from .operations import Operations
+
+operations = Operations()

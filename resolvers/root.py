@@ -1,0 +1,99 @@
+"""The assembled schema, and the one way that every door runs an operation on it."""
+
+import logging
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+import strawberry
+from graphql import DocumentNode, GraphQLError, execute_sync, parse, specified_rules, validate
+from strawberry.tools import create_type
+from strawberry.utils.str_converters import to_camel_case
+
+from ..graph.errors import Code, ExciseError
+from ..schema.context import Context
+from ..schema.enums import ENUMS
+from . import access, findings, graph, impact, lifecycle, picture, removal, report, transfer, workspace
+from .limits import MAX_TOKENS, limits_rule
+
+logger = logging.getLogger("excise")
+
+_MODULES = (graph, impact, removal, lifecycle, report, findings, picture, transfer, workspace, access)
+_LONGEST_CACHED_QUERY = 20_000
+
+
+@cache
+def build_schema() -> strawberry.Schema:
+    def root(name: str, kind: str, description: str) -> type | None:
+        fields = [field for module in _MODULES for field in getattr(module.operations, kind)]
+        return create_type(name, fields, description=description) if fields else None
+
+    query = root("Query", "queries", 'A "ref" is the id, path or name of a node. Failures carry `extensions.code`.')
+    assert query is not None
+    return strawberry.Schema(
+        query,
+        root("Mutation", "mutations", "Each mutation is all or nothing."),
+        root("Subscription", "subscriptions", "Streams, over a websocket."),
+        types=ENUMS,
+    )
+
+
+@cache
+def _rules() -> tuple[Any, Any]:
+    mutations = [field for module in _MODULES for field in module.operations.mutations]
+    alone = {to_camel_case(field.python_name) for field in mutations if field.metadata["destructive"]}
+    return [limits_rule(alone)], specified_rules
+
+
+def checked_document(query: str) -> tuple[DocumentNode | None, list[GraphQLError]]:
+    try:
+        document = parse(query, max_tokens=MAX_TOKENS)
+    except GraphQLError as error:
+        if "tokens. Parsing aborted" in error.message:
+            error.extensions = {"code": Code.LIMIT_EXCEEDED.value}
+        return None, [error]
+    # The limits go first, since the standard rules take long on a huge document.
+    for rules in _rules():
+        if errors := validate(build_schema()._schema, document, rules):
+            return None, errors
+    return document, []
+
+
+_cached_document = lru_cache(256)(checked_document)
+
+
+def execute(
+    context: Context, query: str, variables: Mapping[str, Any] | None = None, operation_name: str | None = None
+) -> dict[str, Any]:
+    """Runs a query or a mutation, and returns the response as plain JSON."""
+    document, errors = (_cached_document if len(query) <= _LONGEST_CACHED_QUERY else checked_document)(query)
+    response: dict[str, Any] = {"data": None}
+    if document is not None:
+        result = execute_sync(
+            build_schema()._schema,
+            document,
+            context_value=context,
+            variable_values=dict(variables or {}),
+            operation_name=operation_name,
+        )
+        response["data"], errors = result.data, result.errors
+    if errors:
+        response["errors"] = [public_error(error).formatted for error in errors[:100]]
+    if context.warnings:
+        response["extensions"] = {"warnings": list(context.warnings)[:100]}
+    return response
+
+
+def public_error(error: GraphQLError) -> GraphQLError:
+    """Gives every error a code, and hides the text of those that nobody expected."""
+    cause = error.original_error
+    if isinstance(cause, ExciseError):
+        return error
+    if error.path is None or isinstance(cause, GraphQLError):
+        extensions = {"code": Code.INVALID_INPUT.value, **(error.extensions or {})}
+        return GraphQLError(
+            error.message[:2000], error.nodes, error.source, error.positions, error.path, None, extensions
+        )
+    logger.error("Internal error in %s", error.path, exc_info=cause or error)
+    message = "Internal error. The details are in the service's log."
+    return GraphQLError(message, error.nodes, path=error.path, extensions={"code": "INTERNAL"})

@@ -1,0 +1,5 @@
+"""Bulk export."""
+
+from .operations import Operations
+
+operations = Operations()
