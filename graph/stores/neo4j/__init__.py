@@ -1,0 +1,1 @@
+"""The Neo4j adapter. docs/neo4j.md describes the graph that it keeps."""
