@@ -1,0 +1,117 @@
+"""Markdown's headings and link definitions. Frontmatter, fenced blocks and tags go to their own planners."""
+
+import re
+
+from ....graph.model import Confidence, FileRole
+from ..actions import CleanupAction
+from ..splices import Edit, Site, Splice, cut_lines, line_end, line_start, manual, next_line, removal, stub_sentence
+from ..syntax import Block, blocks_of
+from .data import plan_data
+from .lines import plan_text
+from .markup import is_in_markup, plan_markup
+from .mentions import is_only_mention
+from .prose import plan_prose
+
+_HEADING = re.compile(r"^(#{1,6}) ", re.M)
+_SECTION_BREAK = re.compile(r"^(?:(#{1,6}) |---+\s*$|</\w+>\s*$|\[[^\]\n]+\]: )", re.M)
+_DEFINITION = re.compile(r" {0,3}\[([^\]^][^\]]*)\]: +<?\S*$")
+# What may stand before the token on a line that does nothing but run it.
+_RUNS_IT = re.compile(
+    r"\s*(?:[$>] )?(?:\w+=\S* +)*(?:(?:bash|sh|python3?|node|bun|uv run|npx|tsx|ruby|source|cat|chmod \+x) +|"
+    r"/?(?:claude )?(?:/?plugin (?:install|enable|add)|--agent) +)?[\"']?[/@*]?"
+)
+
+
+def plan_markdown(site: Site) -> Edit:
+    site = site._replace(in_prompt=True)
+    block = next((block for block in blocks_of(site.text) if block.start <= site.start < block.end), None)
+    if block:
+        return _plan_block(site, block)
+    if is_in_markup(site):
+        return plan_markup(site)
+    return _plan_heading(site) or _plan_definition(site) or plan_text(site)
+
+
+def _plan_block(site: Site, block: Block) -> Edit:
+    inner = site.within(block.start, block.end)
+    match block.language:
+        case "yaml" | "json" | "toml":
+            edit = plan_data(inner, block.language)
+        case "xml" | "html":
+            edit = plan_markup(inner)
+        case "text" | "markdown":
+            edit = _plan_command(inner) or (plan_markup if is_in_markup(inner) else plan_text)(inner)
+        case "diagram":
+            edit = manual("It is part of a diagram, whose other lines may lead to it.")
+        case "shell":
+            edit = _plan_command(inner) or manual("It is one part of a longer command.")
+        case _:
+            is_call = re.search(r"\b(Task|Skill|Agent)\b", inner.text) and inner.form == "dispatch"
+            edit = plan_text(inner) if is_call else manual("It is in a code sample, which needs rewriting.")
+    is_emptied = any(
+        not new and not (inner.text[:start] + inner.text[end:]).strip() for start, end, new in edit.splices
+    )
+    if is_emptied and block.fenced:
+        fence = cut_lines(site.text, block.start - 1, block.end)
+        return removal(fence).warning("A fenced block held nothing else and is gone, so check the text before it.")
+    return edit.shifted(block.start)
+
+
+def _plan_command(site: Site) -> Edit | None:
+    """A line of a sample that runs the target and nothing else, with the comment above it."""
+    text, (first, end) = site.text, site.line
+    while text[first:end].endswith("\\") and next_line(text, end) < len(text):
+        end = line_end(text, next_line(text, end))
+    before, after = text[first : site.start], text[site.end : end]
+    is_command = before.strip() and _RUNS_IT.fullmatch(before) and not before.strip().startswith("@")
+    is_script = not before.strip() and re.search(r"\.(sh|py|js)$|^\./", site.token)
+    if (
+        not (is_command or is_script)
+        or re.search(r"&&|\|\||; |\| |→|->|<<", after)
+        or text[:first].rstrip().endswith("\\")
+    ):
+        return None
+    if site.action is not CleanupAction.REMOVE:
+        words = stub_sentence(site.name) if site.action is CleanupAction.STUB else f"{site.name} (removed; unavailable)"
+        is_shell = not re.search(r"[/*]$", before)
+        start = first + len(before) - len(before.lstrip())
+        return Edit(CleanupAction.STUB, [Splice(start, end, f'echo "{words}" >&2; false' if is_shell else words)])
+    above = line_start(text, first - 1) if first else 0
+    is_alone_under_comment = text[above:first].lstrip().startswith("# ") and not re.match(r"\r?\n[^\s#]", text[end:])
+    return removal(cut_lines(text, above if is_alone_under_comment else first, end))
+
+
+def _plan_heading(site: Site) -> Edit | None:
+    """A section goes only from a catalogue: it is headed by the target's name, and has siblings but no subsections."""
+    text, (first, last) = site.text, site.line
+    heading = _HEADING.match(text, first)
+    if not heading:
+        return None
+    reference = site.request.reference
+    if not is_only_mention(site, heading.end(), last) or site.action is CleanupAction.STUB:
+        return plan_prose(site) if reference.role is FileRole.LIVE else manual("It is part of a heading.")
+    blocks = blocks_of(text)
+    breaks = _SECTION_BREAK.finditer(text, last)
+    end = next((at for at in breaks if not any(block.start <= at.start() < block.end for block in blocks)), None)
+    has_subsections = end and len(end[1] or "") > len(heading[1])
+    has_siblings = text.count(f"\n{heading[0]}") > 1
+    if has_subsections or not has_siblings or len(heading[1]) == 1 or reference.confidence is not Confidence.EXACT:
+        return manual("It heads a section, which may hold more than what is about it.")
+    body = text[: end.start() if end else None].rstrip()
+    edit = removal(cut_lines(text, first, len(body))).warning(f"The whole section on {site.name} is gone.")
+    return edit._replace(peers=re.findall(rf"^{heading[0]}.*", text, re.M) if site.wants_peers else ())
+
+
+def _plan_definition(site: Site) -> Edit | None:
+    """`[label]: path` goes, and the links that use it keep their text."""
+    text, (first, last) = site.text, site.line
+    definition = _DEFINITION.match(text[first : site.end])
+    if not definition:
+        return None
+    label = re.escape(definition[1])
+    splices = [cut_lines(text, first, last)]
+    uses = re.compile(rf"`[^`\n]*`|\[([^\[\]]+)\]\[{label}\]|(?<![\]\w])\[({label})\](?:\[\])?(?![(:\[])", re.I)
+    for use in uses.finditer(text):
+        if use.lastindex and not any(block.start <= use.start() < block.end for block in blocks_of(text)):
+            splices += Splice(use.start(), use.start() + 1), Splice(use.end(use.lastindex), use.end())
+    return removal(*splices)

@@ -1,0 +1,113 @@
+"""References in sentences. A sentence goes only when it says nothing else; otherwise every other word stays."""
+
+import re
+
+from ....graph.model import FileRole
+from ..actions import CleanupAction
+from ..splices import Edit, Site, Span, Splice, cut_span, line_after, line_before, manual, removal, stub_sentence
+from .mentions import CODE, KIND, LINK, NAMED, around, drop_from_enumeration, mention_of
+
+_SENTENCE_START = r"(?:^[\s>]*(?:[-*+] |\d+[.)] )?|[.:!?] |:\*\* )"
+_VERB = r"(?:load|read|run|execute|follow|invoke|call|use|launch|spawn|dispatch|apply)"
+_FILLER = rf"(?:{_VERB}|{KIND}|the|and|then|fully|entire|complete|completely|from|at|it)"
+_INSTRUCTION = re.compile(
+    rf"{_SENTENCE_START}(?P<words>(?:(?:first|then|now|immediately),? )?{_VERB}:?(?:,? {_FILLER}:?)* )$", re.I
+)
+_INSTRUCTION_END = re.compile(rf"(?: {KIND})?(?: and follow (?:it|its \w+)(?: exactly)?)?(?:\.(?!\S)|(?=\s*$))", re.I)
+_POINTER = re.compile(
+    r"(?:^[\s>]*|[.!?] )(?P<words>(?:For [\w ,'-]{3,60}, see|See|See also:?|Refer to|Learn more (?:in|at)|"
+    r"Read more (?:in|at)|More in|Details:|Reference:)(?: the)? )$"
+)
+_POINTER_END = re.compile(rf"(?: {KIND}| guide| page)?(?: for [\w ,'-]{{3,90}})?(?:\.(?!\S)|(?=\s*$))")
+_ASIDE = re.compile(r" ?[(（](?:(?:see|see also|e\.g\.,?|via|uses?|using|from) )?(?:the )?$", re.I)
+_ASIDE_END = re.compile(rf"(?: {KIND})?[)）]")
+_NOUN = re.compile(rf" {KIND}\b(?![-/'’])", re.I)
+# What may stand before the token in a code span that does nothing but run it.
+_RUNS = re.compile(
+    r"(?:(?:bash|sh|python3?|node|bun|uv run|npx|tsx|ruby|source|cat|Task|Skill|skill|Agent|Read)\b[ :(]*)?"
+    r"(?:(?:skill|subagent_type|agent)[=:] ?)?[\"'/@*$]*"
+)
+
+
+def plan_prose(site: Site) -> Edit:
+    code = None if around(LINK, site) else around(CODE, site)
+    if code and not _only_runs_it(site, code):
+        return manual("It is one part of a longer command, which would change its meaning without it.")
+    if site.action is CleanupAction.STUB:
+        return _replace_instruction(site) or _note(site, "removed; this step is unavailable; stop and say so")
+    if edit := drop_from_enumeration(site) or _drop_aside(site) or _drop_pointer(site):
+        return edit
+    if site.action is CleanupAction.COMMENT_OUT:
+        return _note(site, "removed; unavailable")
+    if edit := _unlink(site):
+        return edit
+    if site.request.reference.role is FileRole.LIVE:
+        return _note(site, "removed; unavailable")  # A model would act on it while it waits for a person.
+    return manual("It is part of a sentence, which needs rewording.")
+
+
+def _only_runs_it(site: Site, code: re.Match[str]) -> bool:
+    before, after = site.text[code.start("code") : site.start], site.text[site.end : code.end("code")]
+    is_one_word = " " not in (before + after).strip()
+    return is_one_word or (_RUNS.fullmatch(before.lstrip()) is not None and not re.search(r"&&|;| \| ", after))
+
+
+def _note(site: Site, note: str) -> Edit:
+    """Leaves the bare name, which no longer resolves to anything, and says what became of it."""
+    start, end = mention_of(site)
+    link = around(LINK, site)
+    label = link and (link["label"] or link["content"])
+    words = label if label and not NAMED.search(label) else site.name
+    # Quotes may belong to the syntax around the sentence, so they stay.
+    while site.text[start] in "\"'" and site.text[end - 1] == site.text[start]:
+        start, end = start + 1, end - 1
+    if noun := _NOUN.match(site.text, end):
+        words, end = words + noun[0], noun.end()
+    return Edit(CleanupAction.STUB, [Splice(start, end, f"{words} ({note})")])
+
+
+def _whole_sentence(site: Site, opening: re.Pattern[str], closing: re.Pattern[str]) -> Span | None:
+    """The sentence around the mention, if it is all on this line and has only the words that the patterns allow."""
+    text, (first, last), (start, end) = site.text, site.line, mention_of(site)
+    before, after = opening.search(text[first:start]), closing.match(text[end:last])
+    if not before or not after:
+        return None
+    starts_line = not text[first : first + before.start("words")].strip()
+    if starts_line and re.search(r"[\w,]$", line_before(text, start)) and before["words"][0].islower():
+        return None
+    if not after[0].endswith(".") and re.match(r"\s*[a-z(`]", line_after(text, end)):
+        return None
+    return first + before.start("words"), end + after.end()
+
+
+def _replace_instruction(site: Site) -> Edit | None:
+    span = _whole_sentence(site, _INSTRUCTION, _INSTRUCTION_END)
+    return span and Edit(CleanupAction.STUB, [Splice(*span, stub_sentence(site.name))])
+
+
+def _drop_pointer(site: Site) -> Edit | None:
+    """`See X for details.`"""
+    span = _whole_sentence(site, _POINTER, _POINTER_END)
+    return span and removal(cut_span(site.text, *span))
+
+
+def _drop_aside(site: Site) -> Edit | None:
+    """Brackets that hold only the mention."""
+    (first, _), (start, end) = site.line, mention_of(site)
+    before, after = _ASIDE.search(site.text, first, start), _ASIDE_END.match(site.text, end)
+    is_call = before and before[0].startswith("(")
+    return removal(Splice(before.start(), after.end())) if before and after and not is_call else None
+
+
+def _unlink(site: Site) -> Edit | None:
+    link = around(LINK, site)
+    if link is None:
+        return None
+    if link[0].startswith("!") or (link["label"] or "").startswith("!["):
+        return removal(cut_span(site.text, *link.span()))  # An image or a badge has no words to keep.
+    start, end = link.span("content" if link["label"] is None else "label")
+    if start <= site.start < end:
+        return None
+    if re.search(r"\w/\w|\w\.[a-z]{2,4}\b|^`?/\w", site.text[start:end]):
+        return _note(site, "removed; unavailable")  # Its text is a path or a command, and would still mislead.
+    return removal(Splice(link.start(), start), Splice(end, link.end()))

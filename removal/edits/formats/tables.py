@@ -1,0 +1,98 @@
+"""Markdown tables. A row about the target goes; a row that only mentions it loses the mention."""
+
+import re
+
+from ....graph.model import Node
+from ..actions import CleanupAction
+from ..splices import Edit, Site, Span, Splice, cut_lines, line_end, line_start, manual, next_line, removal
+from .mentions import KIND, drop_from_enumeration, mention_of
+from .prose import plan_prose
+
+_RULE = re.compile(r"[\s>]*\|?\s*:?-+:?\s*(?:\|\s*:?-+:?\s*)*\|?\s*")
+_BAR = re.compile(r"(?<!\\)\|")
+_RELATION = re.compile(
+    r"\b(by|depend|requir|needs|next|previous|see also|related|replace|calls|uses|after|before|owner|input|output|"
+    r"produces|creates|source|default|example|notes?\b)",
+    re.I,
+)
+_NAMES_ITS_ROWS = re.compile(rf"\W*(?:{KIND}|name|id)s?(?: name| id)?\W*", re.I)
+_IDENTIFIER = re.compile(r"\W*(?:`[^`]+`|\[[^\]]+\]\([^)]*\)|[a-z]\w*(?:[-:]\w+)+)\W*")
+
+
+def plan_table_row(site: Site) -> Edit | None:
+    """None if the site is in no table."""
+    text, line = site.text, site.line
+    rows = _rows(text, line)
+    rule = next((at for at, row in enumerate(rows) if _RULE.fullmatch(text, *row)), 0)
+    if not rule:
+        return None
+    cells = cells_of(text, line)
+    column = next((at for at, (start, end) in enumerate(cells) if start <= site.start and site.end <= end), None)
+    if column is None or line in rows[:rule]:
+        return manual("It heads a column of a table.")
+    start, end = cells[column]
+    cell = site.within(start, end)
+    if site.action is CleanupAction.STUB:
+        return plan_prose(cell).shifted(start)
+    if edit := drop_from_enumeration(cell):
+        return edit.shifted(start)
+    heads, values = _texts(text, rows[rule - 1]), _texts(text, line)
+    others = [row for row in rows[rule + 1 :] if row != line]
+    first, last = mention_of(cell)
+    is_alone = not re.search(r"[^\W_]", cell.text[:first] + re.sub(rf"\([^()]*\)| {KIND}\b", "", cell.text[last:]))
+    leads_row = column == 0 and not re.search(r"\w", cell.text[:first]) and re.match(r" [-—–<\[]|:", cell.text[last:])
+    if not (is_alone or leads_row):
+        return plan_prose(cell).shifted(start)
+    if not _is_about(site.request.target, heads, values, column):
+        return removal(Splice(start, end, "-".ljust(end - start)))
+    peers = [value for row in others for value in _texts(text, row)[column : column + 1]] if site.wants_peers else ()
+    edit = removal(cut_lines(text, *line))._replace(peers=peers)
+    return edit if others else edit.warning("The table has no rows left.")
+
+
+def _rows(text: str, line: Span) -> list[Span]:
+    """The run of lines with a bar in them, from its start to the row after `line` or, for a short table, its end."""
+    if not _BAR.search(text, *line):
+        return []
+    start = line[0]
+    while start and "|" in text[line_start(text, start - 1) : start]:
+        start = line_start(text, start - 1)
+    rows = []
+    while "|" in text[start : (end := line_end(text, start))]:
+        rows.append((start, end))
+        start = next_line(text, end)
+    return rows
+
+
+def cells_of(text: str, row: Span) -> list[Span]:
+    bars = [bar.start() for bar in _BAR.finditer(text, *row)]
+    cells = list(zip([row[0], *(bar + 1 for bar in bars)], [*bars, row[1]], strict=True))
+    cells = cells[not text[slice(*cells[0])].strip(" \t>") : None if text[slice(*cells[-1])].strip() else -1]
+    return [_trimmed(text, start, end) for start, end in cells]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    start += len(text[start:end]) - len(text[start:end].lstrip())
+    return start, start + len(text[start:end].rstrip())
+
+
+def _texts(text: str, row: Span) -> list[str]:
+    return [text[start:end] for start, end in cells_of(text, row)]
+
+
+def _is_about(target: Node, heads: list[str], values: list[str], column: int) -> bool:
+    """The first cell that names something is the row's subject."""
+    if column == 0:
+        return True
+    names = {_letters(name) for name in (target.name, *target.aliases)}
+    for head, value in zip(heads, values[:column], strict=False):
+        if _letters(value) in names:
+            return True
+        is_code = len(_letters(value)) <= 3  # A step's number or a menu code.
+        if not is_code and (_IDENTIFIER.fullmatch(value) or _NAMES_ITS_ROWS.fullmatch(head)):
+            return False
+    return column >= len(heads) or not _RELATION.search(heads[column])
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\]\([^)]*\)|[\W_]", "", text).lower()
