@@ -125,6 +125,8 @@ def _clients(survey: Survey) -> Evidence:
         yield HIGH, f"{counted(usage.active_organisations, 'organisation')} used it in the last {usage.days} days."
     elif usage.status is UseStatus.USED:
         yield MEDIUM, "It is in use, and the usage data names no organisation."
+    if uses := sum(total.uses for total in survey.downstream_totals):
+        yield MEDIUM, f"What breaks or degrades was used {counted(uses, 'time')} in the last {usage.days} days."
     yield from _no_usage_data(survey)
 
 

@@ -58,6 +58,11 @@ class Supplied(NamedTuple):
         return self.effect.lower() if self.effect else "is removed"
 
 
+def label_of(node: Node) -> str:
+    """A component by its name; a file by its path, as many files share a name."""
+    return node.path if node.kind is NodeKind.FILE and node.path else node.name
+
+
 class Survey:
     """Each fact is worked out when it is first asked for."""
 
@@ -101,16 +106,14 @@ class Survey:
         return np.unique(links.dependents[keep & (links.type_bits == TYPE_BIT[type_]) if type_ else keep])
 
     @cached_property
-    def dependencies(self) -> list[Dependency]:
-        """The strongest `links`, with their facts."""
-        links = self.links
-        order = np.lexsort((self.index.id_ranks[links.dependents], -links.levels.astype(np.int8)))
-        wanted = [self.index.dependency(edge) for edge in links.edges[order[: self.most_read]].tolist()]
-        stored = {
-            row.key: row
-            for row in self.workspace.store.stored(self.workspace.name, Rows(dependencies=wanted)).dependencies
-        }
-        return [stored.get(row.key, row) for row in wanted]
+    def dependencies(self) -> dict[int, Dependency]:
+        """The strongest `links` with their facts, by their places in `links`."""
+        links, workspace = self.links, self.workspace
+        order = np.lexsort((self.index.id_ranks[links.dependents], -links.levels.astype(np.int8)))[: self.most_read]
+        wanted = {link: self.index.dependency(links.edges.item(link)) for link in order.tolist()}
+        found = workspace.store.stored(workspace.name, Rows(dependencies=list(wanted.values()))).dependencies
+        stored = {row.key: row for row in found}
+        return {link: stored.get(row.key, row) for link, row in wanted.items()}
 
     def hit(self, effect: Effect, among: Array | None = None) -> Array:
         """The nodes with this effect, of those for which `among` is true."""
@@ -172,12 +175,15 @@ class Survey:
         """All but history and lists of retired names, which stay true."""
         return [r for r in self.references if r.role not in (FileRole.HISTORY, FileRole.TOMBSTONE)]
 
+    @property
+    def is_deployed(self) -> bool:
+        return bool((self.index.nodes.stage[self.impact.removed] == STAGE_CODE[Stage.DEPLOYED]).any())
+
     @cached_property
     def reasons_for_notice(self) -> list[str]:
         """Why it should be retired over time and not at once."""
-        deployed = self.index.nodes.stage[self.impact.removed] == STAGE_CODE[Stage.DEPLOYED]
         reasons = {
-            "it is deployed": deployed.any(),
+            "it is deployed": self.is_deployed,
             "it is in use": self.usage.status is UseStatus.USED,
             "the risk is critical": self.risk.level is RiskLevel.CRITICAL,
         }
@@ -191,7 +197,7 @@ class Survey:
     @cached_property
     def alternative_refs(self) -> list[str]:
         """As people wrote them, on the targets, on their features and on the dependencies."""
-        refs = [ref for row in (*self.targets, *self.dependencies) for ref in row.facts.get("alternatives", ())]
+        refs = [ref for row in (*self.targets, *self.dependencies.values()) for ref in row.facts.get("alternatives", ())]
         refs += [feature.get("alternative") for node in self.targets for feature in node.facts.get("features", ())]
         return list(dict.fromkeys(filter(None, refs)))
 
@@ -207,6 +213,16 @@ class Survey:
         return [total for total in self.totals if total.day >= first_day]
 
     @cached_property
+    def downstream_totals(self) -> list[UsageTotal]:
+        """The recent use of the nodes that break or degrade."""
+        workspace, reached = self.workspace, self.impact.reached
+        used = self.index.positions(workspace.recent_uses(self.view))
+        hurt = used[np.isin(used, reached.nodes[reached.levels >= EFFECT_LEVEL[Effect.DEGRADES]])]
+        if not len(hurt):
+            return []
+        return workspace.store.usage(workspace.name, self.index.names(hurt), workspace.first_recent_day())
+
+    @cached_property
     def usage(self) -> UseSummary:
         return summarise_use(self.workspace, self.view, self.impact.targets, self.totals)
 
@@ -216,9 +232,7 @@ class Survey:
         return len(self.impact.removed) - len(self._removed_read) + len(self.impact.reached.nodes) - len(self.effects)
 
     def label(self, id_: str) -> str:
-        """A component by its name; a file by its path, as many files share a name."""
-        node = self.rows.get(id_)
-        return id_ if node is None else (node.path if node.kind is NodeKind.FILE and node.path else node.name)
+        return label_of(self.rows[id_]) if id_ in self.rows else id_
 
     def some(self, positions: Array, most: int = 3) -> str:
         """Names a few of these nodes, preferring those that were read."""

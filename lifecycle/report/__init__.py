@@ -1,0 +1,1 @@
+"""The full impact report. docs/report.md gives every formula."""
