@@ -1,5 +1,10 @@
 """Usage, deprecation, phase-out and notifications."""
 
+from . import lifecycle_outbox, lifecycle_usage
 from .operations import Operations
 
 operations = Operations()
+for part in (lifecycle_usage, lifecycle_outbox):
+    operations.queries += part.operations.queries
+    operations.mutations += part.operations.mutations
+    operations.subscriptions += part.operations.subscriptions

@@ -1,0 +1,1 @@
+"""Retiring a node in five phases."""

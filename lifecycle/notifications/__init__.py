@@ -1,0 +1,1 @@
+"""Telling people: what each event says, and the outbox that delivers it."""

@@ -1,0 +1,1 @@
+"""Retiring a capsule feature by feature."""

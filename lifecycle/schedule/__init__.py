@@ -1,0 +1,1 @@
+"""What happens unattended when its time comes."""
