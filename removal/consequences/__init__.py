@@ -78,7 +78,9 @@ def _target_facts(survey: Survey) -> list[TargetFacts]:
             owners=list(survey.owners[node.id]),
             created_at=datetime.fromisoformat(node.created) if node.created else None,
             modified_at=_modified(survey, node, ask_log=number < _MOST_HISTORIES),
-            usage=summarise_use(survey.workspace, survey.view, [node.id], _totals_within(survey, node)),
+            usage=summarise_use(
+                survey.workspace, survey.view, [node.id], _totals_within(survey, node), survey.feeds_are_alive
+            ),
         )
         for number, node in enumerate(survey.targets[:MOST_LISTED])
     ]

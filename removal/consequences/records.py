@@ -35,7 +35,7 @@ class Rating(StrEnum):
 
 
 class UseStatus(StrEnum):
-    """NOT_USED needs a usage feed that is alive and covers the node or others of its kind. Else it is NO_DATA."""
+    """NOT_USED needs every usage feed alive, and a report on the node or on its kind. Else it is NO_DATA."""
 
     USED = "USED"
     NOT_USED = "NOT_USED"

@@ -27,7 +27,7 @@ from ...graph.walks import CONTAINS_BIT, Array
 from ...graph.workspace import View, Workspace
 from ..owners import owners_of
 from .records import UseStatus, UseSummary
-from .use import summarise_use
+from .use import feeds_are_alive, summarise_use
 
 MOST_READ = 2000
 _EFFECT_OF = {level: effect for effect, level in EFFECT_LEVEL.items()}
@@ -197,7 +197,9 @@ class Survey:
     @cached_property
     def alternative_refs(self) -> list[str]:
         """As people wrote them, on the targets, on their features and on the dependencies."""
-        refs = [ref for row in (*self.targets, *self.dependencies.values()) for ref in row.facts.get("alternatives", ())]
+        refs = [
+            ref for row in (*self.targets, *self.dependencies.values()) for ref in row.facts.get("alternatives", ())
+        ]
         refs += [feature.get("alternative") for node in self.targets for feature in node.facts.get("features", ())]
         return list(dict.fromkeys(filter(None, refs)))
 
@@ -223,8 +225,12 @@ class Survey:
         return workspace.store.usage(workspace.name, self.index.names(hurt), workspace.first_recent_day())
 
     @cached_property
+    def feeds_are_alive(self) -> bool:
+        return feeds_are_alive(self.workspace)
+
+    @cached_property
     def usage(self) -> UseSummary:
-        return summarise_use(self.workspace, self.view, self.impact.targets, self.totals)
+        return summarise_use(self.workspace, self.view, self.impact.targets, self.totals, self.feeds_are_alive)
 
     @property
     def unread(self) -> int:

@@ -8,17 +8,25 @@ import numpy as np
 
 from ...graph.model import UsageTotal
 from ...graph.workspace import View, Workspace, stamp
+from .feeds import feeds, silence_of
 from .records import UseShare, UseStatus, UseSummary
 
 
-def summarise_use(workspace: Workspace, view: View, ids: Collection[str], totals: Sequence[UsageTotal]) -> UseSummary:
-    """`totals` are all that is stored for the nodes `ids` and their contents."""
+def summarise_use(
+    workspace: Workspace, view: View, ids: Collection[str], totals: Sequence[UsageTotal], alive: bool | None = None
+) -> UseSummary:
+    """`totals` are all that is stored for the nodes `ids` and their contents.
+
+    A caller with many summaries to make passes `feeds_are_alive` as `alive`, which saves a query for each.
+    """
     first_day = workspace.first_recent_day()
     recent = [total for total in totals if total.day >= first_day]
     if any(total.uses for total in recent):
         status = UseStatus.USED
     else:
-        status = UseStatus.NOT_USED if _is_watched(workspace, view, ids, bool(totals)) else UseStatus.NO_DATA
+        alive = feeds_are_alive(workspace) if alive is None else alive
+        watched = alive and (totals or _kinds_are_reported(workspace, view, ids))
+        status = UseStatus.NOT_USED if watched else UseStatus.NO_DATA
     known = status is not UseStatus.NO_DATA
 
     def different(names: set[str]) -> int | None:
@@ -35,11 +43,14 @@ def summarise_use(workspace: Workspace, view: View, ids: Collection[str], totals
     )
 
 
-def _is_watched(workspace: Workspace, view: View, ids: Collection[str], reported_before: bool) -> bool:
-    """Whether a use would have been seen. A silent feed says nothing, nor does one about other kinds of node."""
+def feeds_are_alive(workspace: Workspace) -> bool:
+    known = feeds(workspace)
+    return bool(known) and not any(silence_of(feed, workspace) for feed in known)
+
+
+def _kinds_are_reported(workspace: Workspace, view: View, ids: Collection[str]) -> bool:
+    """A feed about agents says nothing of files."""
     others, index = workspace.recent_uses(view), view.index
-    if not others or reported_before:
-        return bool(others)
     return bool(np.isin(index.nodes.kind[index.positions(ids)], index.nodes.kind[index.positions(others)]).all())
 
 
