@@ -1,5 +1,6 @@
 """What can be done to a reference, and the records that go into and come out of an edit."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -57,6 +58,14 @@ def default_action(reference: Reference, has_replacement: bool) -> CleanupAction
     if reference.role is FileRole.GENERATED or reference.confidence is Confidence.POSSIBLE:
         return CleanupAction.MANUAL
     return CleanupAction.REDIRECT if has_replacement else _BY_SEVERITY[reference.severity]
+
+
+def plain_name(node: Node) -> str:
+    """A name that is no path, and that is safe in any string, comment or attribute."""
+    name = node.name.rpartition("/")[2]
+    if node.path and node.path.endswith(node.name):
+        name = re.sub(r"(?<=.)\..*", "", name)
+    return re.sub(r"[^\w .-]+", "-", name).strip(" .-") or "it"
 
 
 def untouched(request: Request) -> Cleanup | None:

@@ -10,11 +10,12 @@ from datetime import date
 
 from ...graph.model import Node
 from ...scan.text import decode, is_binary, offset_of
+from .actions import plain_name
 from .formats.delimited import records_of, unquoted
 from .formats.entries import Entry, entry_at
 from .formats.tables import cells_of
 from .parsing import new_problem
-from .splices import Splice, apply_splices, indent_of, line_end, line_start, newline_at, next_line, plain_name
+from .splices import Splice, apply_splices, indent_of, line_end, line_start, newline_at, next_line
 from .syntax import SCRIPT_LANGUAGES, blocks_of, language_of, parse, parts_of
 
 _DESCRIPTIONS = ("description", "whenToUse", "summary", "role", "title")

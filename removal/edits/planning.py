@@ -1,7 +1,9 @@
 """Works out the edit for one reference: chooses between a redirect and a cleanup, and finds the format's planner."""
 
 import re
+from pathlib import PurePosixPath
 
+from ...graph.model import Confidence, FileRole
 from ...scan.forms import Form
 from .actions import CleanupAction, Request, default_action
 from .code.javascript import plan_javascript
@@ -17,6 +19,7 @@ from .spelling import plan_respelling
 from .splices import Edit, Site, Span, manual
 from .syntax import SCRIPT_LANGUAGES, language_of
 
+_SAMPLE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|snapshots?|testdata|golden)_*/")
 _NEVER_EDITED = {
     Form.GLOB: "This pattern or folder takes in other files too. Check that something is left for it to match.",
     Form.COMPUTED: "The name is put together at run time.",
@@ -34,6 +37,8 @@ def plan_edit(path: str, text: str, span: Span, request: Request) -> Edit:
         return plan_foreign_key(site)
     if site.form in _NEVER_EDITED:
         return manual(_NEVER_EDITED[Form(site.form)])
+    if doubt := _doubt(request):
+        return manual(doubt)
     if request.action is not CleanupAction.REDIRECT:
         return _plan_cleanup(site, language)
     if _would_call_itself(request):
@@ -44,6 +49,18 @@ def plan_edit(path: str, text: str, span: Span, request: Request) -> Edit:
     if site.form == Form.IMPORT:
         return _plan_cleanup(site, language)
     return _plan_redirect(site, language)
+
+
+def _doubt(request: Request) -> str | None:
+    """Files in which a sound edit may still be the wrong thing to do."""
+    reference, is_exact = request.reference, request.reference.confidence is Confidence.EXACT
+    is_sample = not is_exact or _SAMPLE_FOLDER.search(reference.path)
+    if reference.role is FileRole.TEST and reference.form != Form.IMPORT and is_sample:
+        return "In a test it may be only sample text, which the test expects as it is."
+    is_its_page = PurePosixPath(reference.path).stem == request.target.name
+    if reference.role is FileRole.DOCS and is_its_page and not is_exact:
+        return f"This page is about {request.target.name}: remove it too, or rewrite it."
+    return None
 
 
 def _would_call_itself(request: Request) -> bool:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...graph.model import Node
-from .actions import CleanupAction, Request
+from .actions import CleanupAction, Request, plain_name
 
 Span = tuple[int, int]
 
@@ -82,19 +81,6 @@ def apply_splices(text: str, splices: Iterable[Splice]) -> str:
         pieces += text[position:start], new
         position = end
     return "".join(pieces) + text[position:]
-
-
-def plain_name(node: Node) -> str:
-    """A name that is no path, and that is safe in any string, comment or attribute."""
-    name = node.name.rpartition("/")[2]
-    if node.path and node.path.endswith(node.name):
-        name = re.sub(r"(?<=.)\..*", "", name)
-    return re.sub(r"[^\w .-]+", "-", name).strip(" .-") or "it"
-
-
-def stub_sentence(name: str) -> str:
-    # No colon, comma or quote, so that it can stand in any YAML scalar.
-    return f"This step is unavailable because {name} was removed; stop and say so."
 
 
 def line_start(text: str, offset: int) -> int:

@@ -34,7 +34,7 @@ def stubbed(path, text, target, action=STUB):
         "import «pay.tax» as t\ndef use():\n    return t.rate\nif __name__ == '__main__':\n    t.go()\n",
         "from os import «tax», sep\ndef use():\n    return tax.rate(sep)\n",
         "from «pay.tax» import Base\nclass Mine(Base):\n    x = 1\ndef use():\n    return Mine()\n",
-        "from typing import Optional\nfrom «pay.tax» import B\ndef use(a: B | None = None, b: Optional[B] = 1):\n    B.x\n",
+        "import typing\nfrom «pay.tax» import B\ndef use(a: B | None = None, b: typing.Optional[B] = 1): B.x\n",
         "def use():\n    from «pay.tax» import rate\n    return rate()\n",
         "from «pay.tax» import a\nfrom «pay.tax» import b\ndef use():\n    return a.x + b.x\n",
     ],

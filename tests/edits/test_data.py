@@ -10,6 +10,7 @@ from excise.graph.errors import ExciseError
 from excise.removal.edits.files import edit_file
 
 STOP = "This step is unavailable because pilot was removed; stop and say so."
+NOTE = "(removed; unavailable)"
 WARNING = "# WARNING: pilot was removed, so this is disabled."
 
 
@@ -89,7 +90,13 @@ WARNING = "# WARNING: pilot was removed, so this is disabled."
         ("a.csv", "row", REMOVE, 'name,about\n«pilot»,"a\n""b"", c"\nclerk,d\n', "name,about\nclerk,d\n"),
         ("a.csv", "cell", REMOVE, "name;next;x\nclerk;«pilot»;1\n", "name;next;x\nclerk;;1\n"),
         ("a.csv", "cell", REMOVE, 'name,next\nclerk,"a,«pilot»:fly"\n', 'name,next\nclerk,"a"\n'),
-        ("a.csv", "name", REMOVE, "name,about\nclerk,Helps «pilot» out\n", None),
+        (
+            "a.csv",
+            "name",
+            REMOVE,
+            "name,about\nclerk,Helps «pilot» out\n",
+            f"name,about\nclerk,Helps pilot {NOTE} out\n",
+        ),
         ("a.xml", "entry", COMMENT_OUT, '<m><item exec="«a/pilot.md»"/> <item/></m>', "<m> <item/></m>"),
         ("a.xml", "field", COMMENT_OUT, '<m><item data="«a/pilot.md»">x</item></m>', None),
         ("a.xml", "path", STUB, '<s if="a">Load «a/pilot.md»</s>', f'<s if="a">{STOP}</s>'),

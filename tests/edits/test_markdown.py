@@ -1,7 +1,10 @@
 import pytest
 from edits.marked import COMMENT_OUT, REMOVE, STUB, check, edit
 
+from excise.graph.model import Confidence, FileRole
+
 STOP = "This step is unavailable because pilot was removed; stop and say so."
+GONE = "This step is unavailable because pilot was removed."
 NOTE = "(removed; unavailable)"
 HEAD = "| Agent | Does |\n|---|---|\n"
 
@@ -41,13 +44,34 @@ HEAD = "| Agent | Does |\n|---|---|\n"
         ("```sh\nls && cat «agents/pilot.md»\n```\n", None),
         ("```mermaid\na --> «pilot»\n```\n", None),
         ("```python\nrun('«pilot»')\n```\n", None),
-        ("# A\n\n## «pilot»\n\nFlies.\n\n## clerk\n\nFiles.\n", "# A\n\n## clerk\n\nFiles.\n"),
-        ("# A\n\n## «pilot»\n\n### Other things\n\n## clerk\n", None),
         ("Wir fragen den Kapitän `«pilot»` 😀 danach.\n", None),
     ],
 )
 def test_documentation(text, expected):
+    check("README.md", text, REMOVE, expected, confidence=Confidence.LIKELY)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# A\n\n## «pilot»\n\nFlies.\n\n## clerk\n\nFiles.\n", "# A\n\n## clerk\n\nFiles.\n"),
+        ("# A\n\n## «pilot»\n\n### Other things\n\n## clerk\n", None),
+        ("The rule in `«agents/pilot.md»:27` is old.\n", f"The rule in pilot file {NOTE} is old.\n"),
+        ("It is not a flight (`«pilot»`).\n", f"It is not a flight (pilot {NOTE}).\n"),
+        ("Run:\n\n```sh\nsh «pilot.sh»\n```\n", f"Run:\n\n```sh\n# pilot {NOTE}\n```\n"),
+        ("Set `a: «pilot»`, `a: b` or `c`.\n", None),
+        ("```\nfind «agents/pilot.md» src -type f\n```\n", None),
+        ("Ask [the\npilot](«agents/pilot.md») now.\n", None),
+    ],
+)
+def test_exact_references_in_documentation(text, expected):
     check("README.md", text, REMOVE, expected)
+
+
+def test_what_may_only_be_a_role_or_a_sample_needs_a_person():
+    check("a.md", "Write it for the «pilot» agent.\n", COMMENT_OUT, None, confidence=Confidence.LIKELY)
+    check("docs/pilot.md", "- `«pilot»`: flies\n", REMOVE, None, confidence=Confidence.LIKELY)
+    check("tests/fixtures/a.md", "- `«pilot»`: flies\n", REMOVE, None, role=FileRole.TEST)
 
 
 @pytest.mark.parametrize(
@@ -58,12 +82,12 @@ def test_documentation(text, expected):
         (
             STUB,
             "Run `sh «agents/pilot.md» -v`, then commit.\n",
-            "Run pilot (removed; this step is unavailable; stop and say so), then commit.\n",
+            "Run pilot file (removed; this step is unavailable; stop and say so), then commit.\n",
         ),
         (STUB, "Run `make && sh «agents/pilot.md»`.\n", None),
         (COMMENT_OUT, "Hand it to the `«pilot»` agent today.\n", f"Hand it to the pilot agent {NOTE} today.\n"),
         (COMMENT_OUT, "Suggest /«pilot» next.\n", f"Suggest pilot {NOTE} next.\n"),
-        (COMMENT_OUT, "1. Run `«pilot»`\n2. Repeat step 1\n", f"1. Run pilot {NOTE}\n2. Repeat step 1\n"),
+        (COMMENT_OUT, "1. Run `«pilot»`\n2. Repeat step 1\n", f"1. {GONE}\n2. Repeat step 1\n"),
         (COMMENT_OUT, "---\nskills:\n  - «pilot»\n  - clerk\n---\n", "---\nskills:\n  - clerk\n---\n"),
         (COMMENT_OUT, "---\nabout: a: b\nskills: [«pilot», x]\n---\n", "---\nabout: a: b\nskills: [x]\n---\n"),
         (STUB, "---\nnext: '«./pilot.md»'\n---\nLoad {next}\n", f"---\nnext: '{STOP}'\n---\nLoad {{next}}\n"),

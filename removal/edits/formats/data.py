@@ -5,12 +5,13 @@ import re
 from ....graph.model import FileRole
 from ....scan.forms import Form
 from ..actions import CleanupAction
-from ..splices import Edit, Site, Splice, cut_lines, manual, removal, stub_sentence
+from ..splices import Edit, Site, Splice, cut_lines, manual, removal
 from ..syntax import node_at, parse, source_of
 from .entries import Entry, drop_entry, emptied, entry_at
 from .lines import is_about_target, plan_text
 from .mentions import drop_from_enumeration, drop_one, drop_value
 from .prose import plan_prose
+from .wording import stand_in, stub_sentence
 
 # The keys that say what a record is about, and those that only add to it.
 _SUBJECT_KEYS = re.compile(r"name|id|code|agent|skill|path|source|workflow|exec|command|task|file|link|slug|href")
@@ -142,7 +143,7 @@ def _plan_step(site: Site, value: Site, entry: Entry, language: str) -> Edit:
     if not _is_whole(site.token, value.text):
         others = drop_value(value, "/") if "/" in value.text.replace(site.token, "") else None  # Either may do it.
         return (others or plan_prose(value._replace(action=CleanupAction.STUB))).shifted(offset)
-    splices = [Splice(offset, offset + len(value.text), stub_sentence(site.name))]
+    splices = [Splice(offset, offset + len(value.text), stub_sentence(site))]
     if entry.key_node:
         taken = {sibling.key for sibling in entry.siblings()}
         key = f"unavailable_{entry.key}" if "unavailable" in taken else "unavailable"
@@ -156,7 +157,7 @@ def _plan_setting(site: Site, value: Site, entry: Entry, language: str) -> Edit:
     is_used = f"{{{entry.key}}}" in site.text
     if _is_prompt(site, language) and (is_used or (is_path and site.action is not CleanupAction.REMOVE)):
         offset = site.start - value.start
-        news = stub_sentence(site.name) if site.action is CleanupAction.STUB else f"{site.name} (removed; unavailable)"
+        news = stand_in(site)
         edit = Edit(CleanupAction.STUB, [Splice(offset, offset + len(value.text), news)])
         return edit.warning(f"Whatever uses `{entry.key}` now finds it unavailable.")
     if site.action is CleanupAction.STUB or is_used:

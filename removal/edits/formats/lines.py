@@ -19,11 +19,11 @@ from ..splices import (
     manual,
     next_line,
     removal,
-    stub_sentence,
 )
 from .mentions import KIND, NAMED, drop_from_enumeration, mention_of
 from .prose import plan_prose
 from .tables import plan_table_row
+from .wording import stand_in
 
 _BULLET = re.compile(r"(?P<indent>[ \t>]*)(?P<mark>[-*+•]|\d+[.)]|[a-z]\)) +(?:\[[ xX]\] +)?")
 _BRANCH = re.compile(r"[│| \t]*(?P<fork>[├└]─+|[|`+\\]--) ?")
@@ -172,10 +172,8 @@ def _plan_whole_line(site: Site) -> Edit | None:
         return edit._replace(reason="An included file cannot be stubbed.").warning(
             f"{site.name} is no longer included."
         )
-    if site.action is CleanupAction.STUB:
-        return Edit(site.action, [Splice(start, line_end(text, end), stub_sentence(site.name))])
-    if site.action is CleanupAction.COMMENT_OUT:
-        return Edit(CleanupAction.STUB, [Splice(start, end, f"{site.name} (removed; unavailable)")])
+    if site.action is not CleanupAction.REMOVE:
+        return Edit(CleanupAction.STUB, [Splice(start, line_end(text, end), stand_in(site))])
     return edit._replace(peers=text.split("\n") if site.wants_peers and site.form == Form.LISTING else ())
 
 

@@ -4,13 +4,26 @@ import re
 
 from ....graph.model import Confidence, FileRole
 from ..actions import CleanupAction
-from ..splices import Edit, Site, Splice, cut_lines, line_end, line_start, manual, next_line, removal, stub_sentence
+from ..splices import (
+    Edit,
+    Site,
+    Splice,
+    apply_splices,
+    cut_lines,
+    indent_at,
+    line_end,
+    line_start,
+    manual,
+    next_line,
+    removal,
+)
 from ..syntax import Block, blocks_of
 from .data import plan_data
 from .lines import plan_text
 from .markup import is_in_markup, plan_markup
 from .mentions import is_only_mention
 from .prose import plan_prose
+from .wording import NOTE, stand_in
 
 _HEADING = re.compile(r"^(#{1,6}) ", re.M)
 _SECTION_BREAK = re.compile(r"^(?:(#{1,6}) |---+\s*$|</\w+>\s*$|\[[^\]\n]+\]: )", re.M)
@@ -48,12 +61,11 @@ def _plan_block(site: Site, block: Block) -> Edit:
         case _:
             is_call = re.search(r"\b(Task|Skill|Agent)\b", inner.text) and inner.form == "dispatch"
             edit = plan_text(inner) if is_call else manual("It is in a code sample, which needs rewriting.")
-    is_emptied = any(
-        not new and not (inner.text[:start] + inner.text[end:]).strip() for start, end, new in edit.splices
-    )
-    if is_emptied and block.fenced:
-        fence = cut_lines(site.text, block.start - 1, block.end)
-        return removal(fence).warning("A fenced block held nothing else and is gone, so check the text before it.")
+    if edit.splices and block.fenced and not apply_splices(inner.text, edit.splices).strip():
+        # The sentence before a block leads into it, so the block stays.
+        note = f"{indent_at(inner.text, inner.start)}# {site.name} {NOTE}"
+        edit = edit._replace(action=CleanupAction.STUB, splices=[Splice(0, len(inner.text.rstrip()), note)])
+        edit = edit.warning("A fenced block held nothing else, so check the text that leads into it.")
     return edit.shifted(block.start)
 
 
@@ -72,7 +84,7 @@ def _plan_command(site: Site) -> Edit | None:
     ):
         return None
     if site.action is not CleanupAction.REMOVE:
-        words = stub_sentence(site.name) if site.action is CleanupAction.STUB else f"{site.name} (removed; unavailable)"
+        words = stand_in(site)
         is_shell = not re.search(r"[/*]$", before)
         start = first + len(before) - len(before.lstrip())
         return Edit(CleanupAction.STUB, [Splice(start, end, f'echo "{words}" >&2; false' if is_shell else words)])

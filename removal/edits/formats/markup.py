@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..actions import CleanupAction
-from ..splices import Edit, Site, Splice, cut_span, manual, removal, stub_sentence
+from ..splices import Edit, Site, Splice, cut_span, manual, removal
 from .lines import is_about_target, plan_text
 from .mentions import CODE, around, drop_from_enumeration, is_only_mention
 from .prose import plan_prose
+from .wording import stub_sentence
 
 _TAG = re.compile(
     r"<!--.*?-->|<(/?)([A-Za-z][\w:.-]*)((?:\s+[\w:@.-]+(?:\s*=\s*(?:\"[^\"]*\"|'[^']*'|[^\s<>\"']+))?)*)\s*(/?)>", re.S
@@ -41,7 +42,8 @@ def _elements(text: str) -> list[_Element]:
         elif not tag[1]:
             open_tags.append((name, *tag.span()))
         elif at := next((at for at in range(len(open_tags), 0, -1) if open_tags[at - 1][0] == name), 0):
-            elements.append(_Element(*open_tags[at - 1], *tag.span()))
+            _, start, inner_start = open_tags[at - 1]
+            elements.append(_Element(name, start, inner_start, tag.start(), tag.end()))
             del open_tags[at - 1 :]
     return elements
 
@@ -114,18 +116,19 @@ def _plan_content(site: Site, block: _Element) -> Edit:
         if anchor is None:
             return manual("Its tag is never closed.")
         return removal(Splice(anchor.start, anchor.inner_start), Splice(anchor.inner_end, anchor.end))
-    if not site.in_prompt and is_only_mention(inner, 0, len(inner.text)) and not tag:
+    label = next((holder for holder in _holders(site) if holder.name == "span"), block)
+    if not site.in_prompt and not tag and is_only_mention(site, label.inner_start, label.inner_end):
         return manual("It is the whole text of an element, such as a card or a label, whose layout needs a person.")
     is_one_line = "\n" not in inner.text.strip()
     if is_one_line and site.action is CleanupAction.STUB and is_only_mention(inner, 0, len(inner.text)):
-        return Edit(site.action, [Splice(block.inner_start, block.inner_end, stub_sentence(site.name))])
-    return (plan_prose if is_one_line else plan_text)(inner).shifted(block.inner_start)
+        return Edit(site.action, [Splice(block.inner_start, block.inner_end, stub_sentence(site))])
+    return (plan_text if site.in_prompt and not is_one_line else plan_prose)(inner).shifted(block.inner_start)
 
 
 def _stub(site: Site, element: _Element) -> Edit:
     """The call becomes a plain action, under the same condition."""
     condition = re.search(r'\sif="[^"]*"', site.text[element.start : element.inner_start])
-    action = f"<action{condition[0] if condition else ''}>{stub_sentence(site.name)}</action>"
+    action = f"<action{condition[0] if condition else ''}>{stub_sentence(site)}</action>"
     return Edit(CleanupAction.STUB, [Splice(element.start, element.end, action)])
 
 

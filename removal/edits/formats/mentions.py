@@ -13,6 +13,10 @@ KIND = r"(?:sub-?agent|agent|skill|command|workflow|task|template|checklist|plug
 # Something else that has a name: code, a link, a path, a file or a placeholder.
 NAMED = re.compile(r"`|\]\(|\w/\w|\w\.[a-z]{2,4}\b|(?<!\S)[/@]\w|\{\w|<\w")
 
+_RUNS = re.compile(
+    r"(?:(?:bash|sh|python3?|node|bun|uv run|npx|tsx|ruby|source|cat|Task|Skill|skill|Agent|Read)\b[ :(]*)?"
+    r"(?:(?:skill|subagent_type|agent)[=:] ?)?[\"'/@*$]*|/plugin install "
+)
 _SIGIL = re.compile(r"(?:https?://[^\s<>()\"']*|#?file:|skill:|mcp__|@agent-|(?<![\w*])[@/*$])$")
 _ENDING = re.compile(r"(?:/(?!\w))?(?:#[\w-]+|@[\w-]+|__[\w*-]+|:\d+(?:-\d+)?)?")
 _WRAPPERS = (
@@ -35,17 +39,29 @@ def around(pattern: re.Pattern[str], site: Site) -> re.Match[str] | None:
     return next((match for match in matches if match.start() <= site.start and site.end <= match.end()), None)
 
 
+def is_in_longer_code(site: Site) -> bool:
+    """Whether it is in a code span that does more than name or run it."""
+    code = around(CODE, site)
+    if code is None:
+        return False
+    before, after = site.text[code.start("code") : site.start], site.text[site.end : code.end("code")]
+    is_one_word = " " not in before.lstrip() + after.rstrip()
+    return not is_one_word and (not _RUNS.fullmatch(before.lstrip()) or bool(re.search(r"&&|;| \| | -> ", after)))
+
+
 def mention_of(site: Site) -> Span:
     """The token with all that only dresses it: sigil, anchor, link, backticks, emphasis and quotes."""
     text = site.text
-    if match := around(LINK, site) or around(CODE, site):
+    if match := around(LINK, site) or (None if is_in_longer_code(site) else around(CODE, site)):
         return _with_wrappers(text, *match.span())
     wrapped = _with_wrappers(text, site.start, site.end)
     if wrapped != (site.start, site.end):
         return wrapped
     sigil = _SIGIL.search(text, max(site.line[0], site.start - 300), site.start)
     ending = _ENDING.match(text, site.end)
-    return _with_wrappers(text, sigil.start() if sigil else site.start, ending.end() if ending else site.end)
+    start, end = sigil.start() if sigil else site.start, ending.end() if ending else site.end
+    is_autolink = text.endswith("<", 0, start) and text.startswith(">", end)
+    return _with_wrappers(text, start - is_autolink, end + is_autolink)
 
 
 def _with_wrappers(text: str, start: int, end: int) -> Span:
@@ -83,7 +99,7 @@ def drop_from_enumeration(site: Site) -> Edit | None:
     """Takes the mention and one separator out of `a, b and c`. None unless that is surely what it stands in."""
     text = site.text
     items, index = _enumeration(site)
-    if len(items) < 2 or not _is_list(site, items):
+    if len(items) < 2 or is_in_longer_code(site) or not _is_list(site, items):
         return None
     separators = [text[items[at][1] : items[at + 1][0]] for at in range(len(items) - 1)]
     conjunction = re.search(r" (?:and|or|&) ", separators[-1])

@@ -2,10 +2,11 @@
 
 import re
 
-from ....graph.model import FileRole
+from ....graph.model import Confidence
 from ..actions import CleanupAction
-from ..splices import Edit, Site, Span, Splice, cut_span, line_after, line_before, manual, removal, stub_sentence
-from .mentions import CODE, KIND, LINK, NAMED, around, drop_from_enumeration, mention_of
+from ..splices import Edit, Site, Span, Splice, cut_span, line_after, line_before, manual, removal
+from .mentions import CODE, KIND, LINK, NAMED, around, drop_from_enumeration, is_in_longer_code, mention_of
+from .wording import NOTE, STOP_NOTE, stub_sentence
 
 _SENTENCE_START = r"(?:^[\s>]*(?:[-*+] |\d+[.)] )?|[.:!?] |:\*\* )"
 _VERB = r"(?:load|read|run|execute|follow|invoke|call|use|launch|spawn|dispatch|apply)"
@@ -13,57 +14,69 @@ _FILLER = rf"(?:{_VERB}|{KIND}|the|and|then|fully|entire|complete|completely|fro
 _INSTRUCTION = re.compile(
     rf"{_SENTENCE_START}(?P<words>(?:(?:first|then|now|immediately),? )?{_VERB}:?(?:,? {_FILLER}:?)* )$", re.I
 )
-_INSTRUCTION_END = re.compile(rf"(?: {KIND})?(?: and follow (?:it|its \w+)(?: exactly)?)?(?:\.(?!\S)|(?=\s*$))", re.I)
+_MANNER = r"(?: and follow (?:it|its \w+)(?: exactly)?| with (?:(?!and |then )[a-z/-]+\b ?){1,8})"
+_INSTRUCTION_END = re.compile(
+    rf"(?: {KIND})?{_MANNER}?(?:\.(?!\S)|(?=\s*$))",
+    re.I,
+)
 _POINTER = re.compile(
     r"(?:^[\s>]*|[.!?] )(?P<words>(?:For [\w ,'-]{3,60}, see|See|See also:?|Refer to|Learn more (?:in|at)|"
     r"Read more (?:in|at)|More in|Details:|Reference:)(?: the)? )$"
 )
 _POINTER_END = re.compile(rf"(?: {KIND}| guide| page)?(?: for [\w ,'-]{{3,90}})?(?:\.(?!\S)|(?=\s*$))")
-_ASIDE = re.compile(r" ?[(（](?:(?:see|see also|e\.g\.,?|via|uses?|using|from) )?(?:the )?$", re.I)
-_ASIDE_END = re.compile(rf"(?: {KIND})?[)）]")
+_ASIDE = re.compile(r" \((?:see|see also|e\.g\.,?) (?:the )?$", re.I)
+_ASIDE_END = re.compile(rf"(?: {KIND})?\)")
 _NOUN = re.compile(rf" {KIND}\b(?![-/'’])", re.I)
-# What may stand before the token in a code span that does nothing but run it.
-_RUNS = re.compile(
-    r"(?:(?:bash|sh|python3?|node|bun|uv run|npx|tsx|ruby|source|cat|Task|Skill|skill|Agent|Read)\b[ :(]*)?"
-    r"(?:(?:skill|subagent_type|agent)[=:] ?)?[\"'/@*$]*"
-)
+_SHELL_LINE = re.compile(r"\s*(?:\$ )?(?:find|grep|rg|ls|cp|mv|rm|ln|cd|git|sed|diff|curl|wc|test|\w+=\S*)(?: |$)")
 
 
 def plan_prose(site: Site) -> Edit:
-    code = None if around(LINK, site) else around(CODE, site)
-    if code and not _only_runs_it(site, code):
-        return manual("It is one part of a longer command, which would change its meaning without it.")
+    if problem := _why_not_prose(site):
+        return manual(problem)
     if site.action is CleanupAction.STUB:
-        return _replace_instruction(site) or _note(site, "removed; this step is unavailable; stop and say so")
+        return _replace_instruction(site) or _note(site)
     if edit := drop_from_enumeration(site) or _drop_aside(site) or _drop_pointer(site):
         return edit
+    is_exact = site.request.reference.confidence is Confidence.EXACT
     if site.action is CleanupAction.COMMENT_OUT:
-        return _note(site, "removed; unavailable")
-    if edit := _unlink(site):
+        # "The dev agent" may only speak of a role; `dev` and code-review are surely names.
+        is_name = is_exact or mention_of(site) != (site.start, site.end) or re.search(r"[-_./:]", site.token)
+        if is_name:
+            return _replace_instruction(site) or _note(site)
+    elif edit := _unlink(site):
         return edit
-    if site.request.reference.role is FileRole.LIVE:
-        return _note(site, "removed; unavailable")  # A model would act on it while it waits for a person.
+    elif is_exact:
+        return _note(site).warning(f"A sentence still speaks of {site.name}, now as removed.")
     return manual("It is part of a sentence, which needs rewording.")
 
 
-def _only_runs_it(site: Site, code: re.Match[str]) -> bool:
-    before, after = site.text[code.start("code") : site.start], site.text[site.end : code.end("code")]
-    is_one_word = " " not in (before + after).strip()
-    return is_one_word or (_RUNS.fullmatch(before.lstrip()) is not None and not re.search(r"&&|;| \| ", after))
+def _why_not_prose(site: Site) -> str | None:
+    before = site.text[site.line[0] : site.start]
+    if around(LINK, site):
+        return None
+    if is_in_longer_code(site) or (_SHELL_LINE.match(before) and not around(CODE, site)):
+        return "It is one part of a longer command, which would change its meaning without it."
+    if re.search(r"\]\([^()\s]*$", before) or (before.count("`") % 2 and not around(CODE, site)):
+        return "It is in a link or in code that runs over several lines."
+    return None
 
 
-def _note(site: Site, note: str) -> Edit:
+def _note(site: Site) -> Edit:
     """Leaves the bare name, which no longer resolves to anything, and says what became of it."""
     start, end = mention_of(site)
     link = around(LINK, site)
     label = link and (link["label"] or link["content"])
-    words = label if label and not NAMED.search(label) else site.name
+    words = label if label and not NAMED.search(label) and not re.search(r"[][]", label) else site.name
     # Quotes may belong to the syntax around the sentence, so they stay.
     while site.text[start] in "\"'" and site.text[end - 1] == site.text[start]:
         start, end = start + 1, end - 1
     if noun := _NOUN.match(site.text, end):
         words, end = words + noun[0], noun.end()
-    return Edit(CleanupAction.STUB, [Splice(start, end, f"{words} ({note})")])
+    elif words.isalpha() and "/" in site.token and not label:
+        kind = site.request.target.subkind or ""
+        words += f" {kind}" if re.fullmatch(KIND, kind) and kind != words else " file"
+    stop = site.action is CleanupAction.STUB
+    return Edit(CleanupAction.STUB, [Splice(start, end, f"{words} {STOP_NOTE if stop else NOTE}")])
 
 
 def _whole_sentence(site: Site, opening: re.Pattern[str], closing: re.Pattern[str]) -> Span | None:
@@ -82,7 +95,7 @@ def _whole_sentence(site: Site, opening: re.Pattern[str], closing: re.Pattern[st
 
 def _replace_instruction(site: Site) -> Edit | None:
     span = _whole_sentence(site, _INSTRUCTION, _INSTRUCTION_END)
-    return span and Edit(CleanupAction.STUB, [Splice(*span, stub_sentence(site.name))])
+    return span and Edit(CleanupAction.STUB, [Splice(*span, stub_sentence(site))])
 
 
 def _drop_pointer(site: Site) -> Edit | None:
@@ -92,11 +105,10 @@ def _drop_pointer(site: Site) -> Edit | None:
 
 
 def _drop_aside(site: Site) -> Edit | None:
-    """Brackets that hold only the mention."""
+    """`(see X)`"""
     (first, _), (start, end) = site.line, mention_of(site)
     before, after = _ASIDE.search(site.text, first, start), _ASIDE_END.match(site.text, end)
-    is_call = before and before[0].startswith("(")
-    return removal(Splice(before.start(), after.end())) if before and after and not is_call else None
+    return removal(Splice(before.start(), after.end())) if before and after else None
 
 
 def _unlink(site: Site) -> Edit | None:
@@ -109,5 +121,5 @@ def _unlink(site: Site) -> Edit | None:
     if start <= site.start < end:
         return None
     if re.search(r"\w/\w|\w\.[a-z]{2,4}\b|^`?/\w", site.text[start:end]):
-        return _note(site, "removed; unavailable")  # Its text is a path or a command, and would still mislead.
+        return _note(site)  # Its text is a path or a command, and would still mislead.
     return removal(Splice(link.start(), start), Splice(end, link.end()))

@@ -77,7 +77,7 @@ def _leaves(language: str, text: str) -> Iterator[_Leaf]:
                 stack += ((keys if key is None else (*keys, str(key)), item) for key, item in pairs)
         elif keys and value is not None:
             is_list = isinstance(value, str) and (_ALLOW.fullmatch(keys[-1]) or _DENY.fullmatch(keys[-1]))
-            items = re.findall(r"[^\s,()]+(?:\([^()]*\))?", value) if is_list else [str(value or "")]
+            items = re.findall(r"[^\s,()]+(?:\([^()]*\))?", str(value)) if is_list else [str(value or "")]
             yield from ((keys, item) for item in items or [""])
 
 
