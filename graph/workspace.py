@@ -1,5 +1,6 @@
 """One isolated graph: what every higher layer reads from and commits to."""
 
+import logging
 import random
 import threading
 import time
@@ -18,6 +19,8 @@ from .options import GraphOptions
 from .repositories import REPOSITORIES, Gap, Repository, repository_of
 from .risk import Risk, assess_risk
 from .stores.port import Head, Store
+
+logger = logging.getLogger("excise")
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -185,6 +188,8 @@ class Workspace:
             reversible and keep_images,
         )
         self.store.commit(self.name, images, event, keep_images=keep_images)
+        fields = {"workspace": self.name, "revision": event.revision, "kind": kind, "actor": actor}
+        logger.info("commit", extra={"fields": fields})
         # Saves reading back what was just written. If another thread is catching up, it or the next will do so.
         if keep_images and self._catching_up.acquire(blocking=False):
             try:

@@ -1,13 +1,24 @@
 """The assembled schema, and the one way that every door runs an operation on it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from functools import cache, lru_cache
 from typing import Any
 
 import strawberry
-from graphql import DocumentNode, GraphQLError, execute_sync, parse, specified_rules, validate
+from graphql import (
+    DocumentNode,
+    GraphQLError,
+    OperationType,
+    execute_sync,
+    get_operation_ast,
+    parse,
+    specified_rules,
+    validate,
+)
 from strawberry.tools import create_type
+from strawberry.types.execution import ExecutionResult, PreExecutionError
 from strawberry.utils.str_converters import to_camel_case
 
 from ..graph.errors import Code, ExciseError
@@ -69,6 +80,10 @@ def execute(
     document, errors = (_cached_document if len(query) <= _LONGEST_CACHED_QUERY else checked_document)(query)
     response: dict[str, Any] = {"data": None}
     if document is not None:
+        if (
+            operation := get_operation_ast(document, operation_name)
+        ) and operation.operation is OperationType.SUBSCRIPTION:
+            raise ExciseError(Code.INVALID_INPUT, "A subscription needs a websocket.")
         result = execute_sync(
             build_schema()._schema,
             document,
@@ -82,6 +97,22 @@ def execute(
     if context.warnings:
         response["extensions"] = {"warnings": list(context.warnings)[:100]}
     return response
+
+
+async def subscribe(
+    context: Context, query: str, variables: dict[str, Any] | None, operation_name: str | None
+) -> AsyncGenerator[ExecutionResult]:
+    document, errors = checked_document(query)
+    operation = document and get_operation_ast(document, operation_name)
+    if not operation or operation.operation is not OperationType.SUBSCRIPTION:
+        errors = errors or [GraphQLError("A websocket takes only subscriptions. Post the rest to /graphql.")]
+        yield PreExecutionError(None, [public_error(error) for error in errors])
+        return
+    results = await build_schema().subscribe(query, variables, context, operation_name=operation_name)
+    async with aclosing(results):
+        async for result in results:
+            result.errors = result.errors and [public_error(error) for error in result.errors]
+            yield result
 
 
 def public_error(error: GraphQLError) -> GraphQLError:

@@ -50,6 +50,7 @@ class InternalError(Exception):
 class Session:
     def __init__(self, json: bool, workspace: str | None, server: str | None) -> None:
         self.json, self.server = json, server
+        self.long_lived = False  # A server sets this before it uses `service`.
         self._given_workspace = workspace
         self._warned: set[str] = set()
 
@@ -78,7 +79,7 @@ class Session:
             raise ExciseError(Code.INVALID_INPUT, "This command works on local files, so it cannot take --server.")
         from ..service import Service
 
-        return Service(self.settings)
+        return Service(self.settings, long_lived=self.long_lived)
 
     @cached_property
     def caller(self) -> Caller:
