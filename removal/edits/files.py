@@ -11,7 +11,7 @@ from .actions import Cleanup, CleanupAction, EditedFile, Request, default_action
 from .formats.fragments import cut_fragment
 from .parsing import new_problem
 from .planning import plan_edit
-from .splices import Edit, Span, Splice, apply_splices, line_end, line_start, manual
+from .splices import Edit, Site, Span, Splice, apply_splices, line_end, line_start, manual
 
 
 def edit_file(path: str, data: bytes, requests: Sequence[Request], fragments: Sequence[Node] = ()) -> EditedFile:
@@ -38,6 +38,7 @@ class _Draft:
         self.warnings: list[str] = []
         self.cleanups: dict[int, Cleanup] = {}
         self.spans: dict[int, Span] = {}  # Where the references that are still in the text stand now.
+        self.scanned: dict[int, Site] = {}
         self.pending: set[int] = set()
         self.kept: set[int] = set()  # Someone asked that these stay, so no other edit may take them along.
         line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
@@ -53,6 +54,7 @@ class _Draft:
                 if is_there and is_choice and request.action is cleanup.action:
                     self.kept.add(index)
             elif is_there:
+                self.scanned[index] = Site(text, *self.spans[index], request, request.action)
                 self.pending.add(index)
             else:
                 self._settle(index, manual("The file has changed since it was scanned."))
@@ -70,7 +72,8 @@ class _Draft:
         """False when nothing more can be done."""
         edits = {}
         for index in sorted(self.pending):
-            edit = plan_edit(self.path, self.text, self.spans[index], self.requests[index])
+            as_scanned, (start, end) = self.scanned[index], self.spans[index]
+            edit = plan_edit(as_scanned._replace(text=self.text, start=start, end=end), as_scanned)
             if any(_touches(edit.splices, self.spans[other]) for other in self.kept & self.spans.keys()):
                 edit = manual("Its edit would take along another reference, which was to be left as it is.")
             if edit.splices:

@@ -1,9 +1,10 @@
 """Works out the edit for one reference: chooses between a redirect and a cleanup, and finds the format's planner."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from ...graph.model import Confidence, FileRole
+from ...graph.model import Confidence, FileRole, Strength
 from ...scan.forms import Form
 from .actions import CleanupAction, Request, default_action
 from .code.javascript import plan_javascript
@@ -16,7 +17,7 @@ from .formats.lines import plan_listing, plan_text
 from .formats.markdown import plan_markdown
 from .formats.markup import plan_markup
 from .spelling import plan_respelling
-from .splices import Edit, Site, Span, manual
+from .splices import Edit, Site, manual
 from .syntax import SCRIPT_LANGUAGES, language_of
 
 _SAMPLE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|snapshots?|testdata|golden)_*/")
@@ -30,9 +31,10 @@ _NEVER_EDITED = {
 }
 
 
-def plan_edit(path: str, text: str, span: Span, request: Request) -> Edit:
-    site = Site(text, *span, request, request.action)
-    language = language_of(path, text)
+def plan_edit(site: Site, as_scanned: Site) -> Edit:
+    """`site` is in the text as the edits so far have left it."""
+    request = site.request
+    language = language_of(request.reference.path, site.text)
     if site.form == Form.FOREIGN_KEY:
         return plan_foreign_key(site)
     if site.form in _NEVER_EDITED:
@@ -42,13 +44,20 @@ def plan_edit(path: str, text: str, span: Span, request: Request) -> Edit:
     if request.action is not CleanupAction.REDIRECT:
         return _plan_cleanup(site, language)
     if _would_call_itself(request):
-        edit = _plan_cleanup(site._replace(action=default_action(request.reference, False)), language)
-        return edit._replace(
-            reason=f"A redirect would make the replacement refer to itself. {edit.reason or ''}".strip()
-        )
+        return _plan_instead(site, language, "A redirect would make the replacement refer to itself.")
     if site.form == Form.IMPORT:
         return _plan_cleanup(site, language)
-    return _plan_redirect(site, language)
+    redirect = plan_respelling(site)
+    if redirect.splices:
+        return _without_duplicate(redirect, site, as_scanned, language)
+    is_needed = request.reference.severity in (Strength.CRITICAL, Strength.IMPORTANT)
+    return redirect if is_needed else _plan_instead(site, language, redirect.reason or "")
+
+
+def _plan_instead(site: Site, language: str, why: str) -> Edit:
+    """What would have been done without a replacement."""
+    edit = _plan_cleanup(site._replace(action=default_action(site.request.reference, False)), language)
+    return edit._replace(reason=f"{why} {edit.reason or ''}".strip())
 
 
 def _doubt(request: Request) -> str | None:
@@ -71,24 +80,33 @@ def _would_call_itself(request: Request) -> bool:
     return reference.source == replacement.id or in_its_folder
 
 
-def _plan_redirect(site: Site, language: str) -> Edit:
-    redirect = plan_respelling(site)
-    if not redirect.splices:
-        return redirect
-    spelling = redirect.splices[0].text
+def _without_duplicate(redirect: Edit, site: Site, as_scanned: Site, language: str) -> Edit:
+    """An entry goes, rather than repeat one that the replacement already has."""
     dropped = _plan_cleanup(site._replace(action=CleanupAction.REMOVE), language)
-    listed = re.compile(rf"(?<![\w-])(?<!\w[/:]){re.escape(spelling)}(?![\w-]|[./:]\w)")
-    if any(listed.search(peer) for peer in dropped.peers):
-        return dropped._replace(
-            action=CleanupAction.REDIRECT, reason="The replacement is listed already, so this goes."
-        )
     if not dropped.peers:
         return redirect
+    rest = "".join(site.text[start:end] for start, end, _ in dropped.splices).replace(site.token, "")
+    says_more = re.search(r"\w", re.sub(r" (?:and|or) |#.*|mcp__|\]\(.*?\)", "", rest))
+    if says_more:
+        redirect = redirect.warning(f"The rest of this entry may still describe {site.name}.")
+        # Steps may repeat. So may the entries of any list that had the target twice: they differ in something else.
+        is_step = site.request.reference.severity is Strength.CRITICAL and site.form not in (Form.ENTRY, Form.KEY)
+        scanned = (
+            dropped
+            if site.text is as_scanned.text
+            else _plan_cleanup(as_scanned._replace(action=CleanupAction.REMOVE), language)
+        )
+        if is_step or _is_listed(site.token, scanned.peers):
+            return redirect
+    if _is_listed(redirect.splices[0].text, dropped.peers):
+        return dropped._replace(action=redirect.action, reason="The replacement is listed already, so this goes.")
     # Two entries of one list may get the same replacement, so they take turns.
-    redirect = redirect._replace(context=(0, len(site.text)))
-    if sum(end - start for start, end, _ in dropped.splices) > len(site.token) + 30:
-        return redirect.warning(f"The rest of this entry may still describe {site.name}.")
-    return redirect
+    return redirect._replace(context=(0, len(site.text)))
+
+
+def _is_listed(token: str, peers: Sequence[str]) -> bool:
+    whole = re.compile(rf"(?<![\w-])(?<!\w[/:]){re.escape(token)}(?![\w-]|[./:]\w)")
+    return any(whole.search(peer) for peer in peers)
 
 
 def _plan_cleanup(site: Site, language: str) -> Edit:

@@ -14,6 +14,7 @@ _PATH_FORMS = (Form.PATH, Form.INCLUDE, Form.LINK, Form.SHELL, Form.LISTING, For
 _CODE_FORMS = (Form.SHELL, Form.HOOK, Form.CODE_PATH)
 # Where a host looks a name up among things of one kind.
 _TYPED_FORMS = (Form.DISPATCH, Form.SLASH_COMMAND, Form.STEP, Form.ITEM, Form.KEY, Form.INSTALL, Form.MCP_TOOL)
+_SHARED_PACK = re.compile(r"core$|^common$")
 _CALLED_ALIKE = {"skill", "command"}
 
 
@@ -27,7 +28,9 @@ def plan_respelling(site: Site) -> Edit:
     if (is_path and site.token not in (target.name, *target.aliases)) or _names_file(site.token, target):
         spelling = _respell_path(site, target, replacement)
     elif site.form in _TYPED_FORMS and not _is_same_kind(target, replacement):
-        return manual(f"This can name only a {_kind(target)}, and {replacement.name} is a {_kind(replacement)}.")
+        return manual(f"The {_kind(replacement)} {replacement.name} cannot be named where the {_kind(target)} was.")
+    elif re.match(r"/[\w-]+[/.]\w", site.text[site.end : site.end + 80]):
+        spelling = None  # It starts a path, whose rest belongs to the target.
     else:
         spelling = _respell_name(site.token, target, replacement)
     if spelling is None:
@@ -134,14 +137,16 @@ def _swap_path(written: str, old: str, new: str, site: Site) -> str | None:
         return _swap_pack(prefix, old_parts[-shared:], new_parts)
     if site.form in (Form.ITEM, Form.ENTRY, Form.STEP) and shared == 1:
         # A typed list takes its folder from its key.
-        return new_parts[-1] if new_parts[-2:-1] == old_parts[-2:-1] else None
+        pack = "/".join(new_parts[:-2])
+        is_in_reach = new_parts[:-2] == old_parts[:-2] or folder.startswith(pack) or _SHARED_PACK.search(pack)
+        return new_parts[-1] if is_in_reach and new_parts[-2:-1] == old_parts[-2:-1] else None
     return new
 
 
 def _swap_pack(prefix: list[str], old_tail: list[str], new_parts: list[str]) -> str | None:
     """`{root}/tasks/x` is also looked for in the core pack and in `common`; other placeholders name one folder."""
     tail = new_parts[-len(old_tail) :]
-    is_shared = len(new_parts) == len(tail) + 1 and re.search(r"core$|^common$", new_parts[0])
+    is_shared = len(new_parts) == len(tail) + 1 and _SHARED_PACK.search(new_parts[0])
     return "/".join([*prefix, *tail]) if prefix == ["{root}"] and is_shared and tail[:-1] == old_tail[:-1] else None
 
 

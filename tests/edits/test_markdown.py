@@ -18,6 +18,7 @@ HEAD = "| Agent | Does |\n|---|---|\n"
         (HEAD + "| `clerk` | «pilot», judge |\n", HEAD + "| `clerk` | judge |\n"),
         (HEAD + "| `clerk` | Checks what `«pilot»` did |\n", None),
         ("| When | Use |\n|--|--|\n| it flies | `«pilot»` |\n| a | b |\n", "| When | Use |\n|--|--|\n| a | b |\n"),
+        (HEAD + "| Pilot (Nora) | `«pilot»` |\n| x | y |\n", HEAD + "| x | y |\n"),
         ("| a | «pilot» |\n|--|--|\n| b | c |\n", None),
         ("- `clerk`\n- **«pilot»** — flies\n  far\n  - fast\n- `judge`\n", "- `clerk`\n- `judge`\n"),
         ("- Use `«pilot»` for long trips\n- Rest\n", "- Rest\n"),

@@ -18,6 +18,7 @@ _SUBJECT_KEYS = re.compile(r"name|id|code|agent|skill|path|source|workflow|exec|
 _SIDE_KEYS = ("data", "tmpl")
 _TOOL_LIST = re.compile(r"(?:allowed[-_]?)?tools|allow|ask", re.I)
 _DENY_LIST = re.compile(r"deny|denied.*|disallowed.*|blocked.*", re.I)
+_STEP_LIST = re.compile(r"steps|sequence|pipeline|stages")
 _SERVERS = re.compile(r"(?:mcp[-_]?)?servers", re.I)
 _COMMAND_KEYS = ("run", "script", "scripts", "args", "command", "cmd", "entrypoint", "entry")
 _PROMPT_FOLDER = re.compile(r"(?:^|/)(?:workflows|agents|templates|tasks|skills|commands|prompts)/")
@@ -85,7 +86,8 @@ def _plan_value(site: Site, value: Site, entry: Entry, language: str) -> Edit:
         return manual("It is part of a command, and what runs after it may need its result.")
     if "\n" in value.text.strip():
         return plan_text(value).shifted(offset)
-    if site.form == Form.STEP:
+    is_in_steps = any(_STEP_LIST.fullmatch(key) for key in entry.keys[-2:]) and site.form != Form.ENTRY
+    if site.form == Form.STEP or (is_whole and is_in_steps and site.request.reference.role is FileRole.LIVE):
         return _plan_step(site, value, entry, language)
     if site.action is not CleanupAction.STUB and (edit := drop_from_enumeration(value)):
         return edit.shifted(offset)
@@ -127,7 +129,9 @@ def _plan_record(site: Site, entry: Entry, language: str) -> Edit:
     if record is None or (record != entry and record != entry.parent and entry.key not in ("path", "source")):
         record = entry.parent if entry.parent and _SUBJECT_KEYS.fullmatch(entry.key) else entry
     edit = _drop(site, record, language)
-    if record == entry or not site.wants_peers:
+    if not site.wants_peers or not _is_whole(site.token, site.text[slice(*entry.scalar or (0, 0))]):
+        return edit._replace(peers=())  # A command that runs it with arguments repeats no other.
+    if record == entry:
         return edit
     fields = (field for sibling in record.siblings() for field in sibling.children() if field.key == entry.key)
     return edit._replace(peers=[source_of(site.text, field.value) for field in fields])

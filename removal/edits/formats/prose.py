@@ -3,6 +3,7 @@
 import re
 
 from ....graph.model import Confidence
+from ....scan.forms import Form
 from ..actions import CleanupAction
 from ..splices import Edit, Site, Span, Splice, cut_span, line_after, line_before, manual, removal
 from .mentions import CODE, KIND, LINK, NAMED, around, drop_from_enumeration, is_in_longer_code, mention_of
@@ -26,7 +27,7 @@ _POINTER = re.compile(
 _POINTER_END = re.compile(rf"(?: {KIND}| guide| page)?(?: for [\w ,'-]{{3,90}})?(?:\.(?!\S)|(?=\s*$))")
 _ASIDE = re.compile(r" \((?:see|see also|e\.g\.,?) (?:the )?$", re.I)
 _ASIDE_END = re.compile(rf"(?: {KIND})?\)")
-_NOUN = re.compile(rf" {KIND}\b(?![-/'’])", re.I)
+_NOUN = re.compile(rf" {KIND}\b(?![-/'’])|['’]s\b", re.I)
 _SHELL_LINE = re.compile(r"\s*(?:\$ )?(?:find|grep|rg|ls|cp|mv|rm|ln|cd|git|sed|diff|curl|wc|test|\w+=\S*)(?: |$)")
 
 
@@ -72,7 +73,7 @@ def _note(site: Site) -> Edit:
         start, end = start + 1, end - 1
     if noun := _NOUN.match(site.text, end):
         words, end = words + noun[0], noun.end()
-    elif words.isalpha() and "/" in site.token and not label:
+    elif words.isalpha() and not label and (words != site.token or site.form == Form.SLASH_COMMAND):
         kind = site.request.target.subkind or ""
         words += f" {kind}" if re.fullmatch(KIND, kind) and kind != words else " file"
     stop = site.action is CleanupAction.STUB

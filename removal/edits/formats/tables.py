@@ -2,7 +2,7 @@
 
 import re
 
-from ....graph.model import Node
+from ....graph.model import Node, NodeKind
 from ..actions import CleanupAction
 from ..splices import Edit, Site, Span, Splice, cut_lines, line_end, line_start, manual, next_line, removal
 from .mentions import KIND, drop_from_enumeration, mention_of
@@ -45,7 +45,13 @@ def plan_table_row(site: Site) -> Edit | None:
         return plan_prose(cell).shifted(start)
     if not _is_about(site.request.target, heads, values, column):
         return removal(Splice(start, end, "-".ljust(end - start)))
-    peers = [value for row in others for value in _texts(text, row)[column : column + 1]] if site.wants_peers else ()
+    # A row that pairs an occasion with the target repeats no other row that names the replacement.
+    is_entry = column == 0 or any(_is_title_of(site.request.target, value) for value in values[:column])
+    peers = (
+        [value for row in others for value in _texts(text, row)[column : column + 1]]
+        if site.wants_peers and is_entry
+        else ()
+    )
     edit = removal(cut_lines(text, *line))._replace(peers=peers)
     return edit if others else edit.warning("The table has no rows left.")
 
@@ -84,15 +90,28 @@ def _is_about(target: Node, heads: list[str], values: list[str], column: int) ->
     """The first cell that names something is the row's subject."""
     if column == 0:
         return True
-    names = {_letters(name) for name in (target.name, *target.aliases)}
+    own_head = heads[column] if column < len(heads) else ""
+    if _RELATION.search(own_head) or (target.kind is NodeKind.FILE and len(values) > 3):
+        return _is_title_of(target, values[0])
     for head, value in zip(heads, values[:column], strict=False):
-        if _letters(value) in names:
+        if _is_title_of(target, value):
             return True
-        is_code = len(_letters(value)) <= 3  # A step's number or a menu code.
-        if not is_code and (_IDENTIFIER.fullmatch(value) or _NAMES_ITS_ROWS.fullmatch(head)):
+        is_code = len(_words(value)) == 1 and len(_words(value)[0]) <= 3  # A step's number or a menu code.
+        names_rows = _NAMES_ITS_ROWS.fullmatch(head) and not re.search(r"\bid\b", own_head, re.I)
+        if not is_code and (_IDENTIFIER.fullmatch(value) or names_rows):
             return False
-    return column >= len(heads) or not _RELATION.search(heads[column])
+    return True
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"\]\([^)]*\)|[\W_]", "", text).lower()
+def _is_title_of(target: Node, value: str) -> bool:
+    """`Flight Planner (Nora)` for ops-flight-planner or for ops-fp."""
+    words = _words(re.sub(r"\([^()]*\)", "", value))
+    spellings = [words, ["".join(word[0] for word in words)]][: 1 + (len(words) > 1)] if words else []
+    names = [_words(name) for name in (target.name, *target.aliases)]
+    if _IDENTIFIER.fullmatch(value):
+        return words in names
+    return any(name[-len(spelling) :] == spelling for name in names for spelling in spellings)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
