@@ -41,7 +41,8 @@ class _Draft:
         self.scanned: dict[int, Site] = {}
         self.pending: set[int] = set()
         self.kept: set[int] = set()  # Someone asked that these stay, so no other edit may take them along.
-        line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        last_line = max((request.reference.line for request in requests), default=0)
+        line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n", last_line))]
         for index, request in enumerate(requests):
             reference = request.reference
             start = line_starts[min(reference.line, len(line_starts)) - 1] + reference.column

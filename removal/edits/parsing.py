@@ -9,6 +9,7 @@ import tomllib
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 from xml.parsers import expat
 
@@ -103,6 +104,8 @@ def _check_yaml(text: str) -> str | None:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> None:
+    if len(dict(pairs)) == len(pairs):
+        return
     keys = Counter(key for key, _ in pairs if key != "//")  # package.json repeats this key for comments.
     if keys and max(keys.values()) > 1:
         raise ValueError(f"the key {keys.most_common(1)[0][0]!r} is repeated")
@@ -113,6 +116,9 @@ def _check_json(text: str) -> None:
 
 
 def without_json_comments(text: str) -> str:
+    with suppress(ValueError):
+        json.loads(text)  # Far quicker than the search.
+        return text
     return _TRAILING_COMMA.sub(r"\1", _JSON_EXTRAS.sub(r"\1", text))
 
 

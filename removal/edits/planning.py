@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from ...graph.model import Confidence, FileRole, Strength
 from ...scan.forms import Form
@@ -20,6 +19,7 @@ from .spelling import plan_respelling
 from .splices import Edit, Site, manual
 from .syntax import SCRIPT_LANGUAGES, language_of
 
+_LONGEST_LINE = 10_000
 _SAMPLE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|snapshots?|testdata|golden)_*/")
 _NEVER_EDITED = {
     Form.GLOB: "This pattern or folder takes in other files too. Check that something is left for it to match.",
@@ -66,7 +66,7 @@ def _doubt(request: Request) -> str | None:
     is_sample = not is_exact or _SAMPLE_FOLDER.search(reference.path)
     if reference.role is FileRole.TEST and reference.form != Form.IMPORT and is_sample:
         return "In a test it may be only sample text, which the test expects as it is."
-    is_its_page = PurePosixPath(reference.path).stem == request.target.name
+    is_its_page = reference.path.rpartition("/")[2].partition(".")[0] == request.target.name
     if reference.role is FileRole.DOCS and is_its_page and not is_exact:
         return f"This page is about {request.target.name}: remove it too, or rewrite it."
     return None
@@ -112,6 +112,8 @@ def _is_listed(token: str, peers: Sequence[str]) -> bool:
 def _plan_cleanup(site: Site, language: str) -> Edit:
     if site.form == Form.TRIGGER:
         return manual("Without this trigger the workflow would never run, or run at other times.")
+    if language in ("markdown", "text", "html", "xml") and site.line[1] - site.line[0] > _LONGEST_LINE:
+        return manual(f"Its line has over {_LONGEST_LINE:,} characters, so it is probably generated.")
     if language in SCRIPT_LANGUAGES:
         return plan_javascript(site, language)
     match language:

@@ -40,6 +40,7 @@ _GRAMMARS = {
 SCRIPT_LANGUAGES = ("javascript", "typescript", "tsx")
 
 _FRONTMATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$", re.S | re.M)
+_FENCE_MARKS = re.compile("```"), re.compile("~~~")  # A plain string is found much faster than a line is matched.
 _FENCE = re.compile(r"^[ \t]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)([^`\n]*)$", re.M)
 
 
@@ -67,10 +68,8 @@ def blocks_of(text: str) -> list[Block]:
     """Fences count at any indentation, since prompts nest them in XML, where CommonMark would not see them."""
     front = _FRONTMATTER.match(text)
     blocks = [Block("yaml", *front.span(1), fenced=False)] if front else []
-    if "```" not in text and "~~~" not in text:
-        return blocks
     opening = None
-    for fence in _FENCE.finditer(text, front.end() if front else 0):
+    for fence in _fences(text, front.end() if front else 0):
         if opening is None:
             opening = fence
         elif fence[1].startswith(opening[1]) and not (fence[2] + fence[3]).strip():
@@ -78,6 +77,12 @@ def blocks_of(text: str) -> list[Block]:
             blocks.append(Block(language, opening.end() + 1, fence.start()))
             opening = None
     return blocks
+
+
+def _fences(text: str, start: int) -> Iterator[re.Match[str]]:
+    marks = [mark.start() for pattern in _FENCE_MARKS for mark in pattern.finditer(text, start)]
+    lines = sorted({text.rfind("\n", 0, mark) + 1 for mark in marks})
+    return (fence for line in lines if (fence := _FENCE.match(text, line)))
 
 
 @cache

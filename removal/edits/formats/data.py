@@ -75,7 +75,7 @@ def _is_key(site: Site, entry: Entry) -> bool:
 
 def _is_whole(token: str, value: str) -> bool:
     """The value is the token, at most with a sigil, a prefix such as `file:`, an anchor or a version."""
-    return re.fullmatch(rf"(?:\w+:|[@/*!]|\./)?{re.escape(token)}/?(?:[#@]\S*|/\*+)?", value.strip()) is not None
+    return re.fullmatch(r"(?:\w+:|[@/*!]|\./)?\0/?(?:[#@]\S*|/\*+)?", value.strip().replace(token, "\0", 1)) is not None
 
 
 def _plan_value(site: Site, value: Site, entry: Entry, language: str) -> Edit:

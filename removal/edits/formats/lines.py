@@ -1,6 +1,8 @@
 """Text that is laid out in lines: bullets, tables, tree listings and lines that hold only a reference."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from ....graph.model import FileRole
 from ....scan.forms import Form
@@ -75,7 +77,7 @@ def _plan_bullet(site: Site) -> Edit | None:
         return None  # Other steps may go by its number.
     if not is_about_target(site, bullet.end(), end) or (end > last and not _is_entry(site, bullet.end())):
         return None
-    siblings = _sibling_items(text, first, end, depth)
+    siblings = list(islice(_sibling_items(text, first, end, depth), None if site.wants_peers else 1))
     edit = removal(cut_lines(text, first, end))
     if site.wants_peers and not is_numbered:
         subject_words = len(text[bullet.end() : site.end].split())
@@ -113,17 +115,27 @@ def _item_end(text: str, end: int, depth: int) -> int:
     return end
 
 
-def _sibling_items(text: str, start: int, end: int, depth: int) -> list[str]:
+def _sibling_items(text: str, start: int, end: int, depth: int) -> Iterator[str]:
     """The first lines of the list's other items, without their marks."""
-    items = []
-    for lines in (reversed(text[:start].split("\n")), text[end:].split("\n")):
+    for lines in (_lines_above(text, start), _lines_below(text, end)):
         for line in lines:
             if line.strip() and _depth(line) <= depth:
                 bullet = _BULLET.match(line)
                 if not bullet or _depth(line) < depth:
                     break
-                items.append(line[bullet.end() :])
-    return items
+                yield line[bullet.end() :]
+
+
+def _lines_above(text: str, start: int) -> Iterator[str]:
+    while start:
+        yield line_before(text, start)
+        start = line_start(text, start - 1)
+
+
+def _lines_below(text: str, end: int) -> Iterator[str]:
+    while (start := next_line(text, end)) < len(text):
+        end = line_end(text, start)
+        yield text[start:end]
 
 
 def _plan_branch(site: Site) -> Edit | None:

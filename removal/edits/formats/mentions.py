@@ -5,7 +5,7 @@ import re
 from ..splices import Edit, Site, Span, Splice, removal
 
 LINK = re.compile(
-    r"!?\[(?P<label>(?:[^\[\]\n]|\[[^\]\n]*\])*)\]\((?P<url>(?:[^()\n]|\([^()\n]*\))*)\)"
+    r"!?\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]\((?P<url>(?:[^()\n]|\([^()\n]*\))*)\)"
     r"|<a\s[^<>]*>(?P<content>(?:(?!</?a\b).)*)</a>"
 )
 CODE = re.compile(r"(?<!`)(`+)(?!`)(?P<code>.+?)(?<!`)\1(?!`)")

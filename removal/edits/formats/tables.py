@@ -1,6 +1,8 @@
 """Markdown tables. A row about the target goes; a row that only mentions it loses the mention."""
 
 import re
+from functools import lru_cache
+from itertools import islice
 
 from ....graph.model import Node, NodeKind
 from ..actions import CleanupAction
@@ -22,7 +24,7 @@ _IDENTIFIER = re.compile(r"\W*(?:`[^`]+`|\[[^\]]+\]\([^)]*\)|[a-z]\w*(?:[-:]\w+)
 def plan_table_row(site: Site) -> Edit | None:
     """None if the site is in no table."""
     text, line = site.text, site.line
-    rows = _rows(text, line)
+    rows = _tables(text).get(line, []) if _BAR.search(text, *line) else []
     rule = next((at for at, row in enumerate(rows) if _RULE.fullmatch(text, *row)), 0)
     if not rule:
         return None
@@ -37,7 +39,7 @@ def plan_table_row(site: Site) -> Edit | None:
     if edit := drop_from_enumeration(cell):
         return edit.shifted(start)
     heads, values = _texts(text, rows[rule - 1]), _texts(text, line)
-    others = [row for row in rows[rule + 1 :] if row != line]
+    others = (row for row in islice(rows, rule + 1, None) if row != line)
     first, last = mention_of(cell)
     is_alone = not re.search(r"[^\W_]", cell.text[:first] + re.sub(rf"\([^()]*\)| {KIND}\b", "", cell.text[last:]))
     leads_row = column == 0 and not re.search(r"\w", cell.text[:first]) and re.match(r" [-—–<\[]|:", cell.text[last:])
@@ -53,21 +55,23 @@ def plan_table_row(site: Site) -> Edit | None:
         else ()
     )
     edit = removal(cut_lines(text, *line))._replace(peers=peers)
-    return edit if others else edit.warning("The table has no rows left.")
+    return edit if len(rows) > rule + 2 else edit.warning("The table has no rows left.")
 
 
-def _rows(text: str, line: Span) -> list[Span]:
-    """The run of lines with a bar in them, from its start to the row after `line` or, for a short table, its end."""
-    if not _BAR.search(text, *line):
-        return []
-    start = line[0]
-    while start and "|" in text[line_start(text, start - 1) : start]:
-        start = line_start(text, start - 1)
-    rows = []
-    while "|" in text[start : (end := line_end(text, start))]:
-        rows.append((start, end))
-        start = next_line(text, end)
-    return rows
+@lru_cache(maxsize=2)
+def _tables(text: str) -> dict[Span, list[Span]]:
+    """For each line with a bar in it, the run of such lines that it belongs to."""
+    tables: dict[Span, list[Span]] = {}
+    rows: list[Span] = []
+    bar = text.find("|")
+    while bar >= 0:
+        row = line_start(text, bar), line_end(text, bar)
+        if rows and next_line(text, rows[-1][1]) != row[0]:
+            rows = []
+        rows.append(row)
+        tables[row] = rows
+        bar = text.find("|", row[1])
+    return tables
 
 
 def cells_of(text: str, row: Span) -> list[Span]:
