@@ -189,7 +189,7 @@ class Index:
 
     def edges_at(self, links: Links, position: int) -> Array:
         """The live edges in one node's list of `dependents` or `needs`."""
-        edges = self.runnable(arcs_of)(links.first, links.following, position) >> 1
+        edges = np.unique(self.runnable(arcs_of)(links.first, links.following, position) >> 1)
         return edges[self.edges.type_bits[edges] > 0]
 
     def children(self, id_: str) -> list[str]:

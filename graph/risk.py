@@ -79,7 +79,7 @@ def _separate_breaks(impact: Impact) -> int:
     files = broken[(nodes.kind[broken] == KIND_CODE[NodeKind.FILE]) & (nodes.parent[broken] >= 0)]
     if not len(files):
         return len(broken)
-    owners = impact.index.nearest(files, nodes.owns_files)
+    owners = impact.index.nearest(nodes.parent[files], nodes.owns_files)
     owners = owners[owners >= 0]
     return len(broken) - len(owners) + len(np.setdiff1d(owners, broken))
 

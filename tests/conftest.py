@@ -11,7 +11,7 @@ from excise.app.service import Service
 from excise.app.settings import Settings
 from excise.graph.errors import ExciseError
 from support.api import Api, Clock
-from support.processes import TOKEN, unavailable
+from support.processes import TOKEN, environment_of, unavailable
 
 # A developer's own settings must not point the tests at real data.
 for name in [name for name in os.environ if name.startswith("EXCISE_") and not name.startswith("EXCISE_TEST_")]:
@@ -95,10 +95,6 @@ def api(settings, open_api):
 @pytest.fixture
 def embedded_api(embedded_settings, open_api):
     return open_api(embedded_settings)
-
-
-def environment_of(given):
-    return os.environ | {f"EXCISE_{name.upper()}": str(value) for name, value in given.items()}
 
 
 @pytest.fixture

@@ -112,3 +112,11 @@ def query(
     session.print_json(response)
     session.json = False  # The errors are in what was just printed.
     session.data_of(response)
+
+
+@app.command()
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from ...resolvers.root import build_schema
+
+    print(build_schema())

@@ -25,6 +25,7 @@ from excise.graph.model import (
     UsageTotal,
 )
 from excise.graph.stores.port import EventFilter, NodeFilter
+from support.graphs import commit
 
 WHEN = "2029-01-01T00:00:00.000+00:00"
 ODD = 'it\'s "odd" `{x}` $y \\ ; -- é 漢 🙂'
@@ -61,11 +62,6 @@ FOUND = Reference(
 BROKEN = FOUND._replace(id="2", target=None, outcome=Outcome.BROKEN)
 RECORD = Record("note", "a", {"nested": {"list": [1, None, "x"]}})
 ALL = Rows([SKILL, CHILD, OTHER], [SCANNED, WRITTEN], [FOUND, BROKEN], [RECORD])
-
-
-def commit(workspace, put=None, drop=None, **event):
-    change = Change(put or Rows(), drop or Rows())
-    return workspace.write(lambda revision: workspace.commit(change, revision, **{"kind": "k", "actor": "a"} | event))
 
 
 def ordered(rows):

@@ -20,6 +20,10 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("EXCISE_TEST_STRICT") else pytest.skip)(reason)
 
 
+def environment_of(given):
+    return os.environ | {f"EXCISE_{name.upper()}": str(value) for name, value in given.items()}
+
+
 def run_excise(environment, *arguments, cwd=None, input=""):
     command = [*EXCISE, *map(str, arguments)]
     folder = cwd or os.path.dirname(environment["EXCISE_HOME"])  # noqa: PTH120
