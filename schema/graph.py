@@ -13,6 +13,7 @@ from ..graph.stores.port import NodeFilter
 from ..graph.workspace import Workspace
 from .context import Context, grouped
 from .facts import DependencyFacts, NodeFacts, shown_facts
+from .lifecycle_usage import Usage, usage_at
 from .paging import After, Connection, First, keyset_page, page, page_size, read_cursor
 
 
@@ -53,6 +54,10 @@ class Node:
     @strawberry.field(description="What people have said about it.")
     def facts(self) -> NodeFacts:
         return shown_facts(facts.NodeFacts, self.row.facts)
+
+    @strawberry.field(description="How much it is used, as far as usage has been reported.")
+    def usage(self) -> Usage:
+        return usage_at(self.context, self.id)
 
     @strawberry.field(description="The nodes whose parent it is, by id.")
     def children(self, first: First = 50, after: After = None) -> Connection["Node"]:

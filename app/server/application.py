@@ -80,10 +80,6 @@ def create_application(service: Service, background: Background, default_workspa
     settings, routes = service.settings, Routes(service, background, default_workspace)
     graphql, ready = routes.endpoint(routes.graphql), routes.endpoint(routes.ready)
 
-    async def too_big(_request: Request, _error: Exception) -> Response:
-        message = f"The body is over the limit of {settings.max_body_bytes:,} bytes."
-        return error_response(ExciseError(Code.LIMIT_EXCEEDED, message))
-
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         yield
@@ -102,14 +98,13 @@ def create_application(service: Service, background: Background, default_workspa
             Route("/graphql", graphql, methods=["POST"]),
             Route("/graphiql", graphql, methods=["POST"]),  # Its page posts to its own address.
             WebSocketRoute("/graphql", Subscriptions(service, routes).handle),
-            Route("/session", routes.endpoint(routes.session), methods=["POST"], max_body_size=1024),
+            Route("/session", routes.endpoint(routes.session), methods=["POST"]),
+            Route("/v1/traces", routes.endpoint(routes.traces), methods=["POST"]),
             Route("/healthz", ready),
             Route("/livez", _live),
             Route("/metrics", routes.endpoint(routes.metrics)),
             *_page_routes(settings.graphiql),
         ],
         middleware=middleware,
-        exception_handlers={413: too_big},
         lifespan=lifespan,
-        max_body_size=settings.max_body_bytes,
     )

@@ -27,7 +27,7 @@ _STATUS = {
     Code.UNAVAILABLE: 503,
     Code.LIMIT_EXCEEDED: 413,
     Code.NOT_FOUND: 404,
-    Code.CONFLICT: 409,
+    Code.CONFLICT: 503,
 }
 _THREADS = 64
 
@@ -71,8 +71,15 @@ class Routes:
 
     def endpoint(self, handler: Handler) -> Endpoint:
         async def handle(request: Request) -> Response:
-            body = await request.body()
-            return await asyncio.get_running_loop().run_in_executor(self._threads, self._answer, handler, request, body)
+            # Counted here, since Starlette's own limit answers in plain text and clients expect an error code.
+            body, limit = bytearray(), self._service.settings.max_body_bytes
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limit:
+                    return error_response(ExciseError(Code.LIMIT_EXCEEDED, f"The body is over {limit:,} bytes."))
+            return await asyncio.get_running_loop().run_in_executor(
+                self._threads, self._answer, handler, request, bytes(body)
+            )
 
         return handle
 
@@ -121,6 +128,17 @@ class Routes:
         for error in response.get("errors", ()):
             self._metrics.count_error(error["extensions"]["code"])
         return json_response(response)
+
+    def traces(self, request: Request, body: bytes) -> Response:
+        from ..otlp import receive_traces
+
+        workspace, caller = self._enter(request)
+        service, described = (
+            self._service,
+            (request.headers.get(f"content-{name}", "") for name in ("type", "encoding")),
+        )
+        reply = receive_traces(service.workspace(workspace), service.settings, caller, body, *described)
+        return Response(reply.body, media_type=reply.content_type)
 
     def session(self, request: Request, body: bytes) -> Response:
         code = _json_object(request, body).get("code")

@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from contextlib import contextmanager
 from random import Random
 
 import httpx
@@ -42,10 +43,11 @@ def bearer(secret, workspace=None):
     return {"Authorization": f"Bearer {secret}"} | ({"X-Excise-Workspace": workspace} if workspace else {})
 
 
+@contextmanager
 def open_socket(server, payload, **options):
-    socket = connect(f"ws://127.0.0.1:{server.port}/graphql", subprotocols=["graphql-transport-ws"], **options)
-    socket.send(json.dumps({"type": "connection_init", "payload": payload}))
-    return socket
+    with connect(f"ws://127.0.0.1:{server.port}/graphql", subprotocols=["graphql-transport-ws"], **options) as socket:
+        socket.send(json.dumps({"type": "connection_init", "payload": payload}))
+        yield socket
 
 
 def code_of(response):
@@ -134,8 +136,8 @@ def test_host_and_origin_are_checked(server):
     assert [post(Host="other.example").status_code, post(Origin="https://other.example").status_code] == [400, 403]
     assert post(Origin=server.url).status_code == 200
     assert post(Origin=FRIEND).headers["access-control-allow-origin"] == FRIEND
-    with pytest.raises(InvalidStatus, match="403"):
-        open_socket(server, {"token": TOKEN}, origin="https://other.example")
+    with pytest.raises(InvalidStatus, match="403"), open_socket(server, {"token": TOKEN}, origin="https://x.example"):
+        pass
 
 
 @pytest.mark.parametrize(

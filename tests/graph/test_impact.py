@@ -88,7 +88,7 @@ def test_writes_keep_every_index_right(embedded_api, seed):
         drop = Rows(random.sample(old_rows.nodes, 2), old_rows.dependencies[step::7])
         ids = [node.id for node in old_rows.without(drop).nodes]
         added = [random_node(random, f"n{random.randrange(1000)}-{step}-{n}", ids) for n in range(2)]
-        put = Rows([*added, random_node(random, ids[0], [])], random_dependencies(random, ids + [added[0].id], 8))
+        put = Rows([*added, random_node(random, ids[0], [])], random_dependencies(random, [*ids, added[0].id], 8))
         what_if = old_index.what_if(writer.preview(Change(put, drop)))
         commit(writer, put, drop)
         rows = writer.store.rows(writer.name)
