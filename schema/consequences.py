@@ -1,8 +1,9 @@
 """The consequences of a removal. The types are derived from the domain's records, so each field is written once."""
 
 import inspect
+from collections.abc import Callable
 from enum import Enum
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import strawberry
 from pydantic import BaseModel
@@ -12,20 +13,23 @@ from ..graph.model import Json
 from ..removal.consequences import records
 from . import enums  # noqa: F401  # They must be described before a derived type meets them.
 
+T = TypeVar("T")
+
 
 def describe_enums(*kinds: type[Enum]) -> None:
     for kind in kinds:
         strawberry.enum(kind, description=inspect.getdoc(kind))
 
 
-def derive(model: type[BaseModel], *, name: str | None = None, **wider: Any) -> Any:
-    """The GraphQL type of a record. Derive those of its fields first. A resolver returns the record itself.
+def derived_from(model: type[BaseModel]) -> Callable[[type[T]], type[T]]:
+    """Makes a class the GraphQL type of a record, after those of its fields. A resolver returns the record itself."""
+    return cast(Any, derived.type(model, all_fields=True, description=inspect.getdoc(model)))
 
-    `wider` gives Float to the counts that may outgrow GraphQL's 32-bit Int.
-    """
+
+def derive(model: type[BaseModel], *, name: str | None = None, **wider: Any) -> Any:
+    """For a type that no annotation names. `wider` gives Float to the counts that may outgrow GraphQL's Int."""
     fields = {field: strawberry.field(description=model.model_fields[field].description) for field in wider}
-    shell = type(name or model.__name__, (), {"__annotations__": wider, **fields})
-    return derived.type(model, all_fields=True, description=inspect.getdoc(model))(shell)
+    return derived_from(model)(type(name or model.__name__, (), {"__annotations__": wider, **fields}))
 
 
 describe_enums(records.Dimension, records.Rating, records.UseStatus)
@@ -36,9 +40,8 @@ derive(records.TargetFacts)
 derive(records.OwnerToTell)
 
 
-@derived.type(records.Consequences, all_fields=True, description=inspect.getdoc(records.Consequences))
-class Consequences:
-    pass
+@derived_from(records.Consequences)
+class Consequences: ...
 
 
 def consequences_of(record: Json) -> Consequences:
