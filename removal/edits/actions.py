@@ -65,6 +65,8 @@ def plain_name(node: Node) -> str:
     name = node.name.rpartition("/")[2]
     if node.path and node.path.endswith(node.name):
         name = re.sub(r"(?<=.)\..*", "", name)
+        if name in ("__init__", "index") and "/" in node.path:
+            name = node.path.split("/")[-2]
     return re.sub(r"[^\w .-]+", "-", name).strip(" .-") or "it"
 
 

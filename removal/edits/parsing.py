@@ -9,7 +9,6 @@ import tomllib
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any
 from xml.parsers import expat
 
@@ -19,8 +18,8 @@ from ...scan.text import decode, is_binary, printable
 from .syntax import SCRIPT_LANGUAGES, blocks_of, descendants, language_of, parse
 
 _Check = Callable[[str], str | None]
-# A part of a file that has a syntax: how to call it, the check, and its text.
-_Part = tuple[str, _Check, str]
+# A part of a file that has a syntax: what to call it, its checks from strict to lenient, and its text.
+_Part = tuple[str, tuple[_Check, ...], str]
 
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.S)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[\]}])')
@@ -53,12 +52,14 @@ def new_problem(path: str, before: str | None, after: str) -> str | None:
 
 def _problems(parts: Counter[_Part]) -> dict[tuple[str, _Check], list[str]]:
     problems: dict[tuple[str, _Check], list[str]] = {}
-    for label, check, text in parts.elements():
-        try:
-            problem = check(printable(text))
-        except (SyntaxError, ValueError, RecursionError, yaml.YAMLError, expat.ExpatError, csv.Error) as error:
-            problem = _describe(error)
-        if problem:
+    for label, checks, text in parts.elements():
+        for check in checks:
+            try:
+                problem = check(printable(text))
+            except (SyntaxError, ValueError, RecursionError, yaml.YAMLError, expat.ExpatError, csv.Error) as error:
+                problem = _describe(error)
+            if not problem:
+                break
             problems.setdefault((label, check), []).append(problem)
     return problems
 
@@ -74,13 +75,13 @@ def _parts(path: str, text: str) -> Iterator[_Part]:
     if language == "markdown":
         for block in blocks_of(text):
             label = f"a fenced {block.language} block: " if block.fenced else "the frontmatter: "
-            for check in _DATA_CHECKS.get(block.language, ()):
-                yield label, check, text[block.start : block.end]
+            if block.language in _DATA_CHECKS:
+                yield label, _DATA_CHECKS[block.language], text[block.start : block.end]
         return
     checks = _DATA_CHECKS.get(language) or _FILE_CHECKS.get(language, ())
     if re.search(r"\.json[c5]$|(^|/)([jt]sconfig[^/]*|\.vscode/[^/]*|\.?devcontainer)\.json$", path):
         checks = (_check_commented_json,)
-    yield from (("", check, text) for check in checks)
+    yield "", checks, text
 
 
 def _check_yaml(text: str) -> str | None:
@@ -116,9 +117,6 @@ def _check_json(text: str) -> None:
 
 
 def without_json_comments(text: str) -> str:
-    with suppress(ValueError):
-        json.loads(text)  # Far quicker than the search.
-        return text
     return _TRAILING_COMMA.sub(r"\1", _JSON_EXTRAS.sub(r"\1", text))
 
 

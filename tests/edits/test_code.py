@@ -48,7 +48,7 @@ def test_stubbed_python_loads_and_fails_only_where_it_is_used(text, action):
 
 def test_a_stubbed_package_still_offers_its_other_names(tmp_path):
     (tmp_path / "pay").mkdir()
-    (tmp_path / "pay/wage.py").write_text("BASE = 3\n")
+    (tmp_path / "pay/wage.py").write_text("from . import rate\nBASE = 3\n")
     (tmp_path / "pay/__init__.py").write_text(
         stubbed("pay/__init__.py", "from «.tax» import rate\nfrom .wage import BASE\n", TAX)
     )
@@ -137,6 +137,11 @@ def test_stubbed_javascript_loads_and_fails_only_where_it_is_used(tmp_path, acti
         ),
         (STUB, "import { a } from '«./tax»';\nexport const b = a();\n", None),
         (STUB, "import { ON } from '«./tax»';\nconst f = () => { if (ON) go(); };\n", None),
+        (
+            STUB,
+            "import * as T from '«./tax»';\nlet a: T.A;\n",
+            "// tax was removed.\ndeclare namespace T {\n  type A = any;\n}\nlet a: T.A;\n",
+        ),
         (STUB, "jest.mock('«./tax»');\n", None),
         (REDIRECT, "import a from '«./tax»';\n", "import a from './law';\n"),
         (REDIRECT, "import a from '«./tax.js»';\n", "import a from './law/index.js';\n"),

@@ -153,11 +153,11 @@ def _stub_problem(language: str, text: str, name: str, uses: list[Node], stateme
     for use in uses:
         if role_of(use) == "test":
             return f"`{name}` is tested on line {line(use)}, where a stub would silently count as true."
-        if role_of(use) == "namespace":
-            return f"`{name}` is a namespace of types on line {line(use)}, which a stub cannot be."
+        if role_of(use) == "nested namespace":
+            return f"`{name}` holds namespaces of types on line {line(use)}, which a stub cannot."
         if use.parent and use == use.parent.child_by_field_name("left") and "assignment" in use.parent.type:
             return f"`{name}` is assigned to on line {line(use)}."
-        if use.start_byte < statement.start_byte and runs_on_import(text, use) and role_of(use) != "type":
+        if use.start_byte < statement.start_byte and runs_on_import(text, use) and role_of(use) in ("held", "base"):
             return f"`{name}` is used on line {line(use)}, above its import."
     return None
 

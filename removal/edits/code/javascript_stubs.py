@@ -28,7 +28,8 @@ def uses_of(language: str, text: str, name: str, declaration: Node | None = None
     for match in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text):
         node = root.descendant_for_byte_range(*match.span())
         is_declared_here = declaration and declaration.start_byte <= match.start() < declaration.end_byte
-        if node and node.type in _IDENTIFIERS and not is_declared_here:
+        is_member = node is not None and node.prev_sibling is not None and node.prev_sibling.type == "."
+        if node and node.type in _IDENTIFIERS and not is_declared_here and not is_member:
             uses.append(node)
     return uses
 
@@ -41,8 +42,10 @@ def role_of(use: Node) -> str:
         return "value"
     if use.type == "type_identifier":
         return "type"
-    if parent.type in ("nested_type_identifier", "type_query"):
-        return "namespace" if parent.type == "nested_type_identifier" else "held"
+    if qualified := enclosing(use, "nested_type_identifier"):
+        return "namespace" if qualified == parent else "nested namespace"
+    if enclosing(use, "type_query", "interface_declaration", "type_alias_declaration", "type_annotation"):
+        return "queried"
     if parent.type in _CALLS:
         return "call"
     if parent.type in ("class_heritage", "extends_clause"):
@@ -101,19 +104,34 @@ def failure(site: Site, name: str) -> str:
     return f"new Error({quote}{name} is unavailable: {site.name} was removed{quote})"
 
 
+def _type_lines(site: Site, name: str, uses: list[Node], is_type: bool) -> list[str]:
+    """Types cannot fail at run time, so they become `any`."""
+    own = [use for use in uses if role_of(use) == "type"]
+    lines = [f"{_alias(name, own)} // {site.name} was removed."] if own or (is_type and not uses) else []
+    members: dict[str, list[Node]] = {}
+    for use in uses:
+        if role_of(use) == "namespace" and use.parent:
+            members.setdefault(source_of(site.text, use.parent.named_children[-1]), []).append(use.parent)
+    if members:
+        aliases = [f"  {_alias(member, nodes)}" for member, nodes in members.items()]
+        lines += [f"// {site.name} was removed.", f"declare namespace {name} {{", *aliases, "}"]
+    return lines
+
+
+def _alias(name: str, uses: list[Node]) -> str:
+    following = (use.next_sibling for use in uses)
+    count = max((len(parts_of(node)) for node in following if node and node.type == "type_arguments"), default=0)
+    parameters = ", ".join(f"_T{at} = any" for at in range(count))
+    return f"type {name}<{parameters}> = any;" if count else f"type {name} = any;"
+
+
 def stub_lines(site: Site, language: str, name: str, uses: list[Node], is_type: bool) -> list[str]:
     """A function for a name that is only called or extended; otherwise a proxy that refuses whatever is asked of it."""
     roles = {role_of(use) for use in uses}
     annotation = "" if language == "javascript" else ": any"
-    lines = []
-    if is_type or "type" in roles:
-        arguments = [
-            parts_of(use.next_sibling) for use in uses if use.next_sibling and use.next_sibling.type == "type_arguments"
-        ]
-        parameters = ", ".join(f"_T{at} = any" for at in range(max(map(len, arguments), default=0)))
-        lines.append(f"type {name}{f'<{parameters}>' if parameters else ''} = any; // {site.name} was removed.")
-    if is_type or roles == {"type"}:
-        return lines
+    lines = _type_lines(site, name, uses, is_type)
+    if is_type or (roles and roles <= {"type", "namespace", "queried"}):
+        return lines + [f"declare const {name}: any;"] * ("queried" in roles)
     refusal = f"throw {failure(site, name)};"
     if roles and roles <= {"call", "base", "type"}:
         if annotation:

@@ -83,11 +83,10 @@ def _clean_up(site: Site, found: _Import) -> Edit:
         return Edit(CleanupAction.STUB, _rewrite(site, found, [refusal]))
     if not found.names:
         return manual("A star import hides which names came from it.")
-    is_package = site.request.reference.path.endswith("__init__.py")
     needed = []
     for name in dict.fromkeys(name.binds for name in found.lost):
         is_named_in_string = re.search(rf"[\"'\[]{name}[\"'.\[\]]", text)  # In `__all__`, or a quoted annotation.
-        if uses_of(text, name) or is_package or is_named_in_string:
+        if uses_of(text, name) or _is_package(site) or is_named_in_string:
             needed.append(name)
     if shared := next((name for name in found.lost if "." in name.dotted and not name.alias), None):
         needed = [name for name in needed if name != shared.binds or _dotted_uses(text, shared.dotted)]
@@ -101,6 +100,10 @@ def _clean_up(site: Site, found: _Import) -> Edit:
             return manual(f"`{name}` is needed while the module loads (line {line}), so a stub would stop the import.")
     reason = None if site.action is CleanupAction.STUB else f"`{needed[0]}` is still used, so it becomes a stub."
     return Edit(CleanupAction.STUB, _stub(site, found, needed), reason)
+
+
+def _is_package(site: Site) -> bool:
+    return site.request.reference.path.endswith("__init__.py")
 
 
 def _is_guarded(text: str, statement: Node) -> bool:
@@ -170,10 +173,13 @@ def _drop(site: Site, found: _Import) -> Edit:
 
 
 def _stub(site: Site, found: _Import, names: list[str]) -> list[Splice]:
-    """The definitions go below the run of imports, where linters want them."""
+    """The definitions go below the run of imports, where linters want them.
+
+    In a package they stay in place, since the submodules that it imports next may ask it for these names.
+    """
     text, last = site.text, found.node
     following = last.next_named_sibling
-    while following is not None and following.type in (*IMPORTS, "comment"):
+    while not _is_package(site) and following is not None and following.type in (*IMPORTS, "comment"):
         last = last if following.type == "comment" else following
         following = following.next_named_sibling
     gap = [""] if indent_at(text, last.start_byte) else ["", ""]
