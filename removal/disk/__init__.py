@@ -1,0 +1,1 @@
+"""Files: what they hold, and changing them all or not at all."""

@@ -1,0 +1,1 @@
+"""Works out what a removal would do, and what stops it."""

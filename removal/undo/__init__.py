@@ -1,0 +1,1 @@
+"""Restore, checkpoints, recovery and the keeping of backups."""
