@@ -63,7 +63,8 @@ _PLAN = """query ($input: RemovalInput!) {
   }
 }"""
 _REMOVAL = """id mode status dueAt backupPath notify warnings
-  files(first: 20) { totalCount nodes { path deleted } } manual(first: 20) { totalCount nodes { path line node message } }"""
+  files(first: 20) { totalCount nodes { path deleted } }
+  manual(first: 20) { totalCount nodes { path line node message } }"""
 _REMOVE = f"""mutation ($input: RemovalInput!, $confirm: [String!]!, $plan: ID!) {{
   remove(input: $input, confirm: $confirm, planId: $plan) {{ {_REMOVAL} }}
 }}"""
@@ -78,7 +79,7 @@ class Tools:
         self._scanning = threading.Lock()
 
     def search(self, text: str = "", kind: NodeKind | None = None, limit: Limit = 20, after: After = None) -> str:
-        """Find agents, capsules (skills, plugins, packages), workflows, files and resources by part of a name or path."""
+        """Find agents, capsules (skills, packages), workflows, files and resources by part of a name or path."""
         return self._answer(
             _SEARCH, lambda data: _page("nodes", data["nodes"], dict), text=text, kind=kind, limit=limit, after=after
         )

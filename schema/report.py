@@ -81,6 +81,6 @@ class ImpactReport:
 
 
 def report_of(context: Context, report: "Report") -> ImpactReport:
-    parts = report._asdict() | {"plan": plan_of(context, report.plan)}
+    parts: dict[str, Any] = report._asdict() | {"plan": plan_of(context, report.plan)}
     del parts["survey"]
     return ImpactReport(report=report, **parts)

@@ -14,7 +14,6 @@ from .records import Advice, Alternative, Contingency, Recommendation, Sufficien
 
 _LIFTED_BY_TIME = {"RECENT_USE", "DEPLOYED", "CRITICAL_RISK"}
 _STOP_A_DEPRECATION_TOO = {"CORE", "REPOSITORY_ROOT"}
-_VERBS = {Advice.REMOVE: "remove", Advice.FIX_FIRST: "plan", Advice.DEPRECATE: "deprecate"}
 
 
 def recommend(survey: Survey, plan: Plan, alternatives: Sequence[Alternative]) -> Recommendation:
@@ -27,23 +26,21 @@ def recommend(survey: Survey, plan: Plan, alternatives: Sequence[Alternative]) -
         advice = Advice.FIX_FIRST
     else:
         advice, reasons = Advice.REMOVE, list(_what_removing_does(plan))
-    retiring = all(node.state is not State.ACTIVE for node in plan.targets)
-    if retiring and advice is Advice.DEPRECATE:
-        reasons.insert(0, "It is already being retired: let that run its course.")
-    command = _command(plan, "plan" if retiring and advice is Advice.DEPRECATE else _VERBS[advice])
+    command = _command(plan, advice)
+    if advice is Advice.DEPRECATE and all(node.state is not State.ACTIVE for node in plan.targets):
+        reasons, command = ["It is already being retired.", *reasons], _command(plan, Advice.FIX_FIRST)
     return Recommendation(advice=advice, reasons=reasons, command=command, unknowns=list(_unknowns(survey)))
 
 
-def _command(plan: Plan, verb: str) -> str:
-    options = [] if verb == "deprecate" else ["--hard"]
-    options += [f"--replacement={plan.replacement.id}"] if plan.replacement else []
-    ids = list(plan.request.targets)
+def _command(plan: Plan, advice: Advice) -> str:
+    def line(verb: str, ids: Sequence[str], *options: str) -> str:
+        options += (f"--replacement={plan.replacement.id}",) if plan.replacement else ()
+        arguments = (*options, "--", *ids) if any(id_.startswith("-") for id_ in ids) else (*ids, *options)
+        return shlex.join(["excise", verb, *arguments])
 
-    def one(ids: list[str]) -> str:
-        dashed = any(id_.startswith("-") for id_ in ids)
-        return shlex.join(["excise", verb, *([*options, "--", *ids] if dashed else ids + options)])
-
-    return " && ".join(one([id_]) for id_ in ids) if verb == "deprecate" else one(ids)
+    if advice is Advice.DEPRECATE:
+        return " && ".join(line("deprecate", [node.id]) for node in plan.targets if node.state is State.ACTIVE)
+    return line("remove", plan.request.targets, "--hard", *(() if advice is Advice.REMOVE else ("--dry-run",)))
 
 
 def _open_duties(survey: Survey, alternatives: Sequence[Alternative]) -> Iterator[str]:
