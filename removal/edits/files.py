@@ -6,12 +6,14 @@ from itertools import accumulate
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Node
-from ...scan.text import decode
+from ...scan.text import decode, printable
 from .actions import Cleanup, CleanupAction, EditedFile, Request, default_action, untouched
 from .formats.fragments import cut_fragment
+from .formats.markdown import emptied_headings
 from .parsing import new_problem
 from .planning import plan_edit
 from .splices import Edit, Site, Span, Splice, apply_splices, line_end, line_start, manual
+from .syntax import language_of
 
 
 def edit_file(path: str, data: bytes, requests: Sequence[Request], fragments: Sequence[Node] = ()) -> EditedFile:
@@ -25,8 +27,10 @@ def edit_file(path: str, data: bytes, requests: Sequence[Request], fragments: Se
         draft.cut(node)
     while draft.run_round():
         pass
+    if len(draft.text) < len(decoded.text) and language_of(path, draft.text) == "markdown":
+        draft.warnings += emptied_headings(decoded.text, draft.text)
     cleanups = [draft.cleanups[index] for index in range(len(requests))]
-    warnings = [f"{path}: {warning}" for warning in dict.fromkeys(draft.warnings)]
+    warnings = [printable(f"{path}: {warning}") for warning in dict.fromkeys(draft.warnings)]
     return EditedFile(decoded.encode(draft.text), cleanups, warnings)
 
 
@@ -125,7 +129,7 @@ class _Draft:
         reason = edit.reason
         if reason is None and edit.action is not request.action:
             reason = _OTHER_ACTION[edit.action]
-        self.cleanups[index] = Cleanup(request.reference, edit.action, reason)
+        self.cleanups[index] = Cleanup(request.reference, edit.action, reason and printable(reason))
         self.warnings += (f"line {request.reference.line}: {warning}" for warning in edit.warnings)
         self.pending.discard(index)
 

@@ -61,8 +61,7 @@ def remove_notice(path: str, data: bytes, node: Node) -> bytes:
     if is_binary(data):
         return data
     decoded = decode(data)
-    text = _without_notices(decoded.text, node)
-    return data if new_problem(path, decoded.text, text) else decoded.encode(text)
+    return decoded.encode(_without_notices(decoded.text, node))
 
 
 def _without_notices(text: str, node: Node) -> str:

@@ -45,7 +45,7 @@ def plan_edit(site: Site, as_scanned: Site) -> Edit:
         return _plan_cleanup(site, language)
     if _would_call_itself(request):
         return _plan_instead(site, language, "A redirect would make the replacement refer to itself.")
-    if site.form == Form.IMPORT:
+    if site.form == Form.IMPORT and language in ("python", *SCRIPT_LANGUAGES):
         return _plan_cleanup(site, language)
     redirect = plan_respelling(site)
     if redirect.splices:
@@ -83,6 +83,8 @@ def _would_call_itself(request: Request) -> bool:
 def _without_duplicate(redirect: Edit, site: Site, as_scanned: Site, language: str) -> Edit:
     """An entry goes, rather than repeat one that the replacement already has."""
     dropped = _plan_cleanup(site._replace(action=CleanupAction.REMOVE), language)
+    if dropped.bars_redirect:
+        return dropped
     if not dropped.peers:
         return redirect
     rest = "".join(site.text[start:end] for start, end, _ in dropped.splices).replace(site.token, "")
@@ -112,6 +114,8 @@ def _is_listed(token: str, peers: Sequence[str]) -> bool:
 def _plan_cleanup(site: Site, language: str) -> Edit:
     if site.form == Form.TRIGGER:
         return manual("Without this trigger the workflow would never run, or run at other times.")
+    if "\r" in site.text[slice(*site.line)]:
+        return manual("Its lines end in a bare carriage return, so they cannot be told apart.")
     if language in ("markdown", "text", "html", "xml") and site.line[1] - site.line[0] > _LONGEST_LINE:
         return manual(f"Its line has over {_LONGEST_LINE:,} characters, so it is probably generated.")
     if language in SCRIPT_LANGUAGES:

@@ -24,6 +24,7 @@ class Edit(NamedTuple):
     peers: Sequence[str] = ()
     # The text that the edit was worked out from, beyond its own lines. It is planned again if that changes first.
     context: Span | None = None
+    bars_redirect: bool = False  # A MANUAL whose reason holds for a redirect too.
 
     def shifted(self, offset: int) -> "Edit":
         splices = [Splice(start + offset, end + offset, text) for start, end, text in self.splices]

@@ -91,6 +91,8 @@ def test_a_stubbed_exception_catches_nothing_else():
         (REDIRECT, "from . import «tax», wage\n", "from . import wage\nfrom .law import duty as tax\n"),
         (REDIRECT, "import «pay.tax» as t\n", "import pay.law.duty as t\n"),
         (REDIRECT, "import «pay.tax»\npay.tax.rate()\n", "import pay.law.duty\npay.law.duty.rate()\n"),
+        (REDIRECT, "import_module('«pay.tax»')\n", "import_module('pay.law.duty')\n"),
+        (STUB, "from «pay.tax» import K\nALL = {K: 1}\n", None),
         (REDIRECT, "import «tax»\n", "import law.duty as tax\n"),
     ],
 )

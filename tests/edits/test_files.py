@@ -55,6 +55,11 @@ def test_a_reference_that_has_moved_is_not_edited():
     assert result.data == b"- clerk\n" and all("changed since" in cleanup.reason for cleanup in result.cleanups)
 
 
+def test_lines_that_end_in_a_bare_carriage_return_are_not_cut():
+    result = edit("a.md", "- «pilot»\r- clerk\r", REMOVE)
+    assert (result.data, result.cleanups[0].action) == (b"- pilot\r- clerk\r", MANUAL)
+
+
 def test_bytes_that_are_not_utf8_and_mixed_line_endings_stay():
     requests = requests_in("a.yaml", "- café\n- «pilot»\n", REMOVE, "item")
     assert edit_file("a.yaml", b"- caf\xe9\r\n- pilot\n- b\r\n", requests).data == b"- caf\xe9\r\n- b\r\n"

@@ -125,8 +125,9 @@ def test_an_include_goes_without_halting_the_rest_of_the_prompt():
         ("Use:\n\n- «pilot»\n- «pilot»\n", "no items left"),
         ("1. «pilot»\n2. clerk\n", "numbers after it"),
         ("Run:\n\n```sh\nsh «pilot.sh»\n```\n", "fenced block"),
+        ("# A\n\n## More\n\nSee `«pilot»`.\n\n## B\n", 'under "More"'),
     ],
 )
 def test_what_a_person_should_see_is_a_warning(text, words):
     (warning,) = edit("README.md", text, REMOVE).warnings
-    assert warning.startswith("README.md: line ") and words in warning
+    assert warning.startswith("README.md: ") and words in warning

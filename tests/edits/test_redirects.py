@@ -66,6 +66,7 @@ def test_a_redirect_keeps_the_spelling(form, token, near, far):
         ("a.md", "name", "Try `«pilot»`, `clerk` or `x`.\n", "Try `clerk` or `x`.\n"),
         ("a.md", "link", "Ask [`pilot`](«agents/pilot.md») now.\n", "Ask [`clerk`](agents/clerk.md) now.\n"),
         ("main.go", "code-path", 'load("«agents/pilot.md»")\n', 'load("agents/clerk.md")\n'),
+        ("a.json", "item", '{"deny": ["«pilot»"]}', None),
         ("crew.py", "code-name", "self.«pilot»()\n", None),
     ],
 )

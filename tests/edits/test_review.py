@@ -12,6 +12,7 @@ GUARD = '{"hooks": {"%s": [{"hooks": [{"command": "guard.sh"}]}]}}'
         ("a.json", '{"allow": ["A"]}', '{"allow": ["A", "B"]}', "now also has `B`"),
         ("a.json", '{"allow": ["A", "B"]}', '{"allow": ["A"]}', None),
         ("a.json", GUARD % "PreToolUse", '{"hooks": {}}', "PreToolUse hook `guard.sh`"),
+        ("a.json", GUARD % "PreToolUse", GUARD.replace("guard.sh", "new.sh") % "PreToolUse", None),
         ("a.json", GUARD % "Stop", '{"hooks": {}}', None),
         ("a.md", "---\nabout: a: b\ntools: A, B\n---\n", "---\nabout: a: b\n---\n", "may allow everything"),
         ("a.md", "---\ntools:\n  - A\n---\n", "---\ntools:\n---\n", "may allow everything"),

@@ -48,6 +48,9 @@ class _Import(NamedTuple):
 def plan_python(site: Site) -> Edit:
     statement = enclosing(node_at("python", site.text, site.start, site.end), *IMPORTS)
     if statement is None:
+        is_absolute = site.action is CleanupAction.REDIRECT and not site.token.startswith(".")
+        if is_absolute and (dotted := _respell_module(site, site.token)):
+            return Edit(site.action, [Splice(site.start, site.end, dotted)])
         what = "This import is made at run time" if site.form == Form.IMPORT else "This is no import"
         return manual(f"{what}, and what the code does with it needs a person.")
     if not has_own_lines(site.text, statement.start_byte, statement.end_byte, r"\s*(?:#.*)?"):

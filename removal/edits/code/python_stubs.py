@@ -40,7 +40,7 @@ def _role(use: Node) -> str:
         return "base" if len(parts_of(parent)) == 1 else "value"
     if enclosing(use, "type") and parent.type != "attribute" and not _is_subscripted(use):
         return "annotation"
-    return "held" if parent.type in _HOLDS else "value"
+    return "held" if parent.type in _HOLDS and use != parent.child_by_field_name("key") else "value"
 
 
 def _is_subscripted(use: Node) -> bool:

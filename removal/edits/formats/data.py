@@ -33,7 +33,9 @@ def plan_data(site: Site, language: str) -> Edit:
     if entry is None:
         return plan_text(site) if language == "yaml" else manual("It is the whole document.")
     if any(_DENY_LIST.fullmatch(key) for key in entry.keys):
-        return manual("It is a deny rule, which does no harm where it is. Excise never takes one out.")
+        return manual("It is a deny rule, which Excise never changes. It does no harm here.")._replace(
+            bars_redirect=True
+        )
     if entry.key_node and site.end <= entry.key_node.end_byte:
         return _drop(site, entry, language) if _is_key(site, entry) else manual("It is one part of a key.")
     scalar = entry.scalar
@@ -82,7 +84,7 @@ def _plan_value(site: Site, value: Site, entry: Entry, language: str) -> Edit:
     offset = site.start - value.start
     is_whole = _is_whole(site.token, value.text) or site.form == Form.PACKAGE
     is_command = any(key in _COMMAND_KEYS for key in entry.keys[-2:]) and site.form != Form.ENTRY
-    if site.form == Form.SHELL or (is_command and not site.in_prompt and site.action is not CleanupAction.REMOVE):
+    if site.form == Form.SHELL or (is_command and not site.in_prompt):
         return manual("It is part of a command, and what runs after it may need its result.")
     if "\n" in value.text.strip():
         return plan_text(value).shifted(offset)

@@ -184,7 +184,8 @@ def _plan_whole_line(site: Site) -> Edit | None:
         return edit._replace(reason="An included file cannot be stubbed.").warning(
             f"{site.name} is no longer included."
         )
-    if site.action is not CleanupAction.REMOVE:
+    is_led_into = text[max(0, start - 200) : start].rstrip().endswith(":") and not line_after(text, end)
+    if site.action is not CleanupAction.REMOVE or is_led_into:
         return Edit(CleanupAction.STUB, [Splice(start, line_end(text, end), stand_in(site))])
     return edit._replace(peers=text.split("\n") if site.wants_peers and site.form == Form.LISTING else ())
 

@@ -1,6 +1,7 @@
 """Markdown's headings and link definitions. Frontmatter, fenced blocks and tags go to their own planners."""
 
 import re
+from collections import Counter
 
 from ....graph.model import Confidence, FileRole
 from ..actions import CleanupAction
@@ -43,6 +44,17 @@ def plan_markdown(site: Site) -> Edit:
     if is_in_markup(site):
         return plan_markup(site)
     return _plan_heading(site) or _plan_definition(site) or plan_text(site)
+
+
+def emptied_headings(before: str, after: str) -> list[str]:
+    """Warnings for the headings that the edits left with nothing under them."""
+    empty = _empty_headings(after)
+    return [f'Nothing is left under "{title}".' for title in (empty - _empty_headings(before) if empty else ())]
+
+
+def _empty_headings(text: str) -> Counter[str]:
+    matches = re.finditer(r"\n(#{1,6}) +(\S.*?)\s*?(?=\n(#{1,6}) |\n---|\Z)", f"\n{text}")
+    return Counter(match[2][:80] for match in matches if len(match[3] or "") <= len(match[1]))
 
 
 def _plan_block(site: Site, block: Block) -> Edit:

@@ -69,7 +69,7 @@ def _note(site: Site) -> Edit:
     label = link and (link["label"] or link["content"])
     words = label if label and not NAMED.search(label) and not re.search(r"[][]", label) else site.name
     # Quotes may belong to the syntax around the sentence, so they stay.
-    while site.text[start] in "\"'" and site.text[end - 1] == site.text[start]:
+    while start < site.start and site.text[start] in "\"'" and site.text[end - 1] == site.text[start]:
         start, end = start + 1, end - 1
     if noun := _NOUN.match(site.text, end):
         words, end = words + noun[0], noun.end()

@@ -46,18 +46,16 @@ def security_findings(path: str, before: bytes, after: bytes) -> list[str]:
 
 def _weakened_settings(old: Counter[_Leaf], new: Counter[_Leaf]) -> Iterator[str]:
     remaining = {keys[:length] for keys, _ in new for length in range(1, len(keys) + 1)}
+    # A guard that now runs another command is still a guard.
+    fewer = Counter(keys for keys, _ in old.elements()) - Counter(keys for keys, _ in new.elements())
     for keys, value in old - new:
+        event = next(filter(_GUARD_EVENT.fullmatch, keys), None)
+        is_owner_left = len(keys) == 1 or keys[:-1] in remaining
         if value and _DENY.fullmatch(keys[-1]):
             yield f"The rule `{value}` is no longer in `{keys[-1]}`."
-        elif keys[-1] in ("command", "bash", "prompt", "url") and (
-            event := next(filter(_GUARD_EVENT.fullmatch, keys), None)
-        ):
+        elif event and keys[-1] in ("command", "bash", "prompt", "url") and fewer[keys]:
             yield f"The {event} hook `{value}` no longer guards anything."
-        elif (
-            _OPEN_WHEN_MISSING.fullmatch(keys[-1])
-            and keys not in remaining
-            and (len(keys) == 1 or keys[:-1] in remaining)
-        ):
+        elif _OPEN_WHEN_MISSING.fullmatch(keys[-1]) and keys not in remaining and is_owner_left:
             yield f"The allow-list `{keys[-1]}` is gone, which may allow everything."
     for keys, value in new - old:
         if value and _ALLOW.fullmatch(keys[-1]) and (keys, value) not in old:
