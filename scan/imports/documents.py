@@ -12,7 +12,6 @@ from .tables import Table, invalid, list_at, table_of, too_big
 
 MAX_JSON = 1_000_000_000
 MAX_YAML = 20_000_000
-MAX_DEPTH = 100
 
 
 def json_tables(name: str, stream: TextIO) -> Iterator[Table]:
@@ -25,46 +24,14 @@ def json_tables(name: str, stream: TextIO) -> Iterator[Table]:
 
 
 def yaml_tables(name: str, stream: TextIO) -> Iterator[Table]:
-    import yaml
-
-    class Loader(yaml.CSafeLoader):
-        """Leaves `no`, `1.10` and `007` as written: each field knows its own type."""
-
-        yaml_implicit_resolvers = {  # noqa: RUF012
-            first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-            for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
-        }
-
-        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-            seen = set()
-            for key, _ in node.value:
-                if isinstance(key.value, str):
-                    if key.value in seen:
-                        raise invalid(f"{name}, line {key.start_mark.line + 1}", f"{key.value!r} is there twice")
-                    seen.add(key.value)
-            return super().construct_mapping(node, deep)
+    from .yaml_text import yaml_documents
 
     text = _read(name, stream, MAX_YAML)
     try:
-        _require_shallow(name, text)
-        documents = [document for document in yaml.load_all(text, Loader) if document is not None]
-    except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise invalid(
-            f"{name}, line {mark.line + 1}" if mark else name, f"this is not valid YAML ({problem})"
-        ) from None
+        documents = yaml_documents(text)
+    except ValueError as error:
+        raise invalid(name, str(error)) from None
     return _tables(name, documents)
-
-
-def _require_shallow(name: str, text: str) -> None:
-    """libyaml builds a document by recursion in C, so very deep nesting would end the process."""
-    import yaml
-
-    depth = 0
-    for event in yaml.parse(text, yaml.CSafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise too_big(name, f"it is nested more than {MAX_DEPTH} deep")
 
 
 def _read(name: str, stream: TextIO, limit: int) -> str:

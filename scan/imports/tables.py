@@ -1,6 +1,6 @@
 """What every import format is turned into: columns of values that have not been checked yet."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -48,10 +48,16 @@ def field_called(written: str) -> str | None:
     return _BY_LETTERS.get(_letters(written))
 
 
+def misspelling(written: str, names: Iterable[str]) -> str | None:
+    """Ignoring a field called `strenght` would quietly give the default strength."""
+    by_letters = {_letters(name): name for name in names}
+    near = get_close_matches(_letters(written), by_letters, n=1, cutoff=0.85)
+    return f"there is no field {written!r}; the nearest is {by_letters[near[0]]!r}" if near else None
+
+
 def refuse_misspelling(written: str, place: str) -> None:
-    """Ignoring a column called `strenght` would quietly give every row the default strength."""
-    if near := get_close_matches(_letters(written), _BY_LETTERS, n=1, cutoff=0.85):
-        raise invalid(place, f"there is no field {written!r}; the nearest is {_BY_LETTERS[near[0]]!r}")
+    if cause := misspelling(written, _BY_LETTERS.values()):
+        raise invalid(place, cause)
 
 
 def table_of(
