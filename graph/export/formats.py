@@ -1,6 +1,6 @@
 """The formats of an export, and the part of the graph that goes into one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from enum import StrEnum
 
 from ..errors import StaleRevisionError
@@ -35,41 +35,34 @@ _WRITERS = {
 def export(
     workspace: Workspace,
     format: ExportFormat,
-    targets: Sequence[str] | None = None,
+    impact: Impact | None = None,
     types: Collection[DependencyType] | None = None,
-    max_depth: int | None = None,
 ) -> str:
-    """The whole graph; with `targets`, what their removal takes and affects. It is all from one revision."""
+    """The whole graph, or the nodes that `impact` removes and affects; with the dependencies of `types` among them."""
     with paused_gc():
-        for _ in range(_READ_ATTEMPTS):
-            revision = workspace.revision()
-            excerpt = _whole(workspace) if targets is None else _impact(workspace, targets, types, max_depth)
-            if workspace.revision() == revision:
-                if types is not None:
-                    excerpt.dependencies[:] = [each for each in excerpt.dependencies if each.type in types]
-                excerpt.nodes.sort()
-                excerpt.dependencies.sort()
-                return _WRITERS[format](excerpt)
-    raise StaleRevisionError
+        excerpt = _whole(workspace) if impact is None else _reached(workspace, impact)
+        dependencies = [each for each in excerpt.dependencies if types is None or each.type in types]
+        return _WRITERS[format](Excerpt(sorted(excerpt.nodes), sorted(dependencies), excerpt.measures))
 
 
 def _whole(workspace: Workspace) -> Excerpt:
-    rows = workspace.store.rows(workspace.name)
-    return Excerpt(rows.nodes, rows.dependencies)
+    # Reading is no snapshot, so it counts only if no commit came in between.
+    for _ in range(_READ_ATTEMPTS):
+        revision = workspace.revision()
+        rows = workspace.store.rows(workspace.name)
+        if workspace.revision() == revision:
+            return Excerpt(rows.nodes, rows.dependencies)
+    raise StaleRevisionError
 
 
-def _impact(
-    workspace: Workspace, targets: Sequence[str], types: Collection[DependencyType] | None, max_depth: int | None
-) -> Excerpt:
-    view = workspace.view()
-    impact = Impact(view.index, workspace.resolve_ids(targets, view), types, max_depth)
+def _reached(workspace: Workspace, impact: Impact) -> Excerpt:
     measures = dict.fromkeys(impact.removed_ids, ("REMOVED", 1.0, 0))
     measures |= {row.id: (row.effect.value, row.score, row.depth) for row in impact.affected()}
+    found = workspace.nodes(measures)
+    if len(found) < len(measures):
+        raise StaleRevisionError
     nodes = [
-        node if node.parent is None or node.parent in measures else node._replace(parent=None)
-        for node in workspace.nodes(measures).values()
+        node._replace(parent=None) if node.parent and node.parent not in found else node for node in found.values()
     ]
-    dependencies = [
-        each for each in workspace.store.dependencies_on(workspace.name, measures) if each.source in measures
-    ]
-    return Excerpt(nodes, dependencies, measures)
+    dependencies = workspace.store.dependencies_on(workspace.name, found)
+    return Excerpt(nodes, [each for each in dependencies if each.source in found], measures)
