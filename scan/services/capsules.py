@@ -78,7 +78,8 @@ def _dependencies(file: SourceFile, needs: list[Any], problems: list[str]) -> It
     places = [
         field
         for field in file.layout.fields
-        if not field.is_key and tuple(map(str.lower, field.keys)) in (("dependencies", "-"), ("dependencies", "-", "name"))
+        if not field.is_key
+        and tuple(map(str.lower, field.keys)) in (("dependencies", "-"), ("dependencies", "-", "name"))
     ]
     for number, need in enumerate(needs, 1):
         prefix = f"dependency {number}: "

@@ -18,11 +18,18 @@ _METHOD = "|".join(_METHODS)
 _VERSION_KEY = re.compile(r"""(?:openapi|swagger)["']?\s*:\s*["']?[23]""")
 _SEGMENT = r"(?:[\w.~%:-]|\$?\{[^{}\n]{0,80}\}|<[\w:]+>|\$\w+)"
 # It starts at the slash, which is quick to find, and looks back for a quote, a variable or a host.
-_PATH = re.compile(rf"""/(?:(?<=:/)/(?P<host>[^\s/"'`]+)/|(?<=["'`}} ]/)|(?<=URL/))(?P<rest>{_SEGMENT}++(?:/{_SEGMENT}*+)*+)""")
+_PATH = re.compile(
+    rf"""/(?:(?<=:/)/(?P<host>[^\s/"'`]+)/|(?<=["'`}} ]/)|(?<=URL/))(?P<rest>{_SEGMENT}++(?:/{_SEGMENT}*+)*+)"""
+)
 _VARIABLE = re.compile(r"[{<$%]|^:")
-_METHOD_BEFORE = re.compile(rf"(?:[.@]|\b)({_METHOD})(?:Mapping|Async|ForObject)?\b(?:<[^(]*>)?(?:\(|[\s\"',]|$)[^()]*\Z", re.IGNORECASE)
+_METHOD_BEFORE = re.compile(
+    rf"(?:[.@]|\b)({_METHOD})(?:Mapping|Async|ForObject)?\b(?:<[^(]*>)?(?:\(|[\s\"',]|$)[^()]*\Z", re.IGNORECASE
+)
 _METHOD_AFTER = re.compile(rf"""methods?["']?\s*[:=]\s*\[?["']({_METHOD})""", re.IGNORECASE)
-_SERVES = re.compile(rf"""(?:@[\w.]*(?:{_METHOD}|route|Mapping)|\b(?:app|router|server|fastify|routes?)\.(?:{_METHOD}|route)|HandleFunc)\(\s*["'`]\Z""", re.IGNORECASE)
+_SERVES = re.compile(
+    rf"""(?:@[\w.]*(?:{_METHOD}|route|Mapping)|\b(?:app|router|server|fastify|routes?)\.(?:{_METHOD}|route)|HandleFunc)\(\s*["'`]\Z""",
+    re.IGNORECASE,
+)
 _CALLS = re.compile(r"fetch|curl|request|urlopen|axios|http|url|\}\Z", re.IGNORECASE)
 
 
@@ -79,19 +86,45 @@ def _calls(file: SourceFile) -> Iterator[Mention]:
         if before.rstrip("\"'`f").endswith("(") is False and not before.strip("\"'`f \t"):
             before = text[max(0, found.start() - 80) : found.start()]  # The call opened on the line above.
         token = text[start : found.end()].rstrip(".:")
-        method = _METHOD_AFTER.search(text[found.end() : found.end() + 200].partition(")")[0]) or _METHOD_BEFORE.search(before)
+        method = _METHOD_AFTER.search(text[found.end() : found.end() + 200].partition(")")[0]) or _METHOD_BEFORE.search(
+            before
+        )
         is_call = bool(method or host or _CALLS.search(before))
         if is_commented(file, start) or (not is_call and (file.is_prose or before.endswith(" "))):
             continue
-        key = f"{token}*" if token.endswith("/") and text[found.end() + 1 : found.end() + 9].lstrip().startswith("+") else token
-        verb = method[1].lower() if method else "get" if re.search(r"(?:fetch\(|curl )", before) and text[found.end() + 1 : found.end() + 2] in ")\n" else ""
-        mention = Mention(start, token, Form.ENDPOINT, By.LINKER, key, type=DependencyType.RUNTIME, detail=("call", verb, host))
+        key = (
+            f"{token}*"
+            if token.endswith("/") and text[found.end() + 1 : found.end() + 9].lstrip().startswith("+")
+            else token
+        )
+        verb = (
+            method[1].lower()
+            if method
+            else "get"
+            if re.search(r"(?:fetch\(|curl )", before) and text[found.end() + 1 : found.end() + 2] in ")\n"
+            else ""
+        )
+        mention = Mention(
+            start, token, Form.ENDPOINT, By.LINKER, key, type=DependencyType.RUNTIME, detail=("call", verb, host)
+        )
         if _SERVES.search(before):
-            yield mention._replace(severity=Strength.OPTIONAL, confidence=Confidence.LIKELY, detail=("route", verb, host))
+            yield mention._replace(
+                severity=Strength.OPTIONAL, confidence=Confidence.LIKELY, detail=("route", verb, host)
+            )
         else:
             yield mention._replace(confidence=Confidence.LIKELY if is_call else Confidence.POSSIBLE)
     for found in _CLIENT_CALL.finditer(text) if file.is_code else ():
-        yield Mention(found.start(1), found[1], Form.ENDPOINT, By.LINKER, "", Strength.CRITICAL, DependencyType.RUNTIME, Confidence.LIKELY, detail=("operation",))
+        yield Mention(
+            found.start(1),
+            found[1],
+            Form.ENDPOINT,
+            By.LINKER,
+            "",
+            Strength.CRITICAL,
+            DependencyType.RUNTIME,
+            Confidence.LIKELY,
+            detail=("operation",),
+        )
 
 
 _CLIENT_CALL = re.compile(r"\.(?:(?<=[aA]pi\.)|(?<=lient\.)|(?<=[sS]dk\.)|(?<=ervice\.))(\w+)\(")
@@ -113,15 +146,22 @@ class _EndpointLinker:
             if defined.component.subkind == "endpoint":
                 self._add(defined)
         self._routes = [
-            (path, method, _segments(route)) for path, shared in sorted(tree.shared.items()) for method, route in shared.get("routes", ())
+            (path, method, _segments(route))
+            for path, shared in sorted(tree.shared.items())
+            for method, route in shared.get("routes", ())
         ]
 
     def _add(self, defined: Defined) -> None:
         method, _, path = defined.component.name.partition(" ")
-        servers = [re.findall(r"^(?:\w*:?//([^/:]*)[^/]*)?(.*)", url)[0] for url in defined.tree.shared[defined.path]["api_servers"]]
+        servers = [
+            re.findall(r"^(?:\w*:?//([^/:]*)[^/]*)?(.*)", url)[0]
+            for url in defined.tree.shared[defined.path]["api_servers"]
+        ]
         for base in {"", *(base for _, base in servers)}:
             segments = _segments(f"{base}/{path}")
-            self._by_length[len(segments)].append(_Endpoint(defined, method.lower(), segments, frozenset(host for host, _ in servers)))
+            self._by_length[len(segments)].append(
+                _Endpoint(defined, method.lower(), segments, frozenset(host for host, _ in servers))
+            )
         for alias in defined.component.aliases:
             self._by_operation[_letters(alias)].append(defined)
 
@@ -137,13 +177,16 @@ class _EndpointLinker:
         found = [
             each
             for each in self._by_length.get(len(called), ())
-            if method in ("", each.method) and all(own in ("*", part) for own, part in zip(each.segments, called, strict=True))
+            if method in ("", each.method)
+            and all(own in ("*", part) for own, part in zip(each.segments, called, strict=True))
         ]
         # As in OpenAPI itself, /users/me comes before /users/{id}.
         fewest = min((each.segments.count("*") for each in found), default=0)
         found = [each for each in found if each.segments.count("*") == fewest < len(called)]
         at_host = [each for each in found if host and (host in each.hosts or host in each.defined.path.split("/"))]
-        is_foreign = not at_host and re.search(r"\.[a-z]{2,}$", host) and not host.endswith((".internal", ".local", ".svc"))
+        is_foreign = (
+            not at_host and re.search(r"\.[a-z]{2,}$", host) and not host.endswith((".internal", ".local", ".svc"))
+        )
         if is_foreign and any(each.hosts - {""} for each in found):
             return []
         matches = list({each.defined.link(""): each.defined for each in at_host or found}.values())
@@ -154,10 +197,16 @@ class _EndpointLinker:
         found = {
             path: (shared_depth(path, document), route == segments)
             for path, verb, route in self._routes
-            if verb in ("", method) and set(route) - {"*"} and (segments[-len(route) :] == route or route[-len(segments) :] == segments)
+            if verb in ("", method)
+            and set(route) - {"*"}
+            and (segments[-len(route) :] == route or route[-len(segments) :] == segments)
         }
         best = max(found.values(), default=None)
-        return [Link(self._tree.id(path), "route", confidence=Confidence.LIKELY) for path, rank in found.items() if rank == best]
+        return [
+            Link(self._tree.id(path), "route", confidence=Confidence.LIKELY)
+            for path, rank in found.items()
+            if rank == best
+        ]
 
 
 def _letters(name: str) -> str:
@@ -166,7 +215,11 @@ def _letters(name: str) -> str:
 
 
 def _wants(file: SourceFile) -> bool:
-    return (not file.is_prose or file.suffix in MARKDOWN) and file.suffix not in (".po", ".css", ".csv", ".lock", ".map") and "-lock." not in file.name
+    return (
+        (not file.is_prose or file.suffix in MARKDOWN)
+        and file.suffix not in (".po", ".css", ".csv", ".lock", ".map")
+        and "-lock." not in file.name
+    )
 
 
 READER = Reader("endpoints", _wants, _read, _EndpointLinker)

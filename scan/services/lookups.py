@@ -22,7 +22,9 @@ _PLAIN_SETTINGS = (".env", ".ini", ".conf", ".properties", ".tf")
 @lru_cache(maxsize=256)
 def _call_pattern(call: str) -> re.Pattern[str]:
     name = re.escape(call)
-    return re.compile(rf"""{name}(?<!\w{name})(?:<[^(\n]{{1,80}}>)?[(\[]\s*(?:\w+\s*=\s*)?f?(["'`])([^"'`\n]{{1,200}})\1(\s*\+)?""")
+    return re.compile(
+        rf"""{name}(?<!\w{name})(?:<[^(\n]{{1,80}}>)?[(\[]\s*(?:\w+\s*=\s*)?f?(["'`])([^"'`\n]{{1,200}})\1(\s*\+)?"""
+    )
 
 
 def _wants(file: SourceFile) -> bool:
@@ -53,7 +55,9 @@ def _hosts(file: SourceFile) -> Iterator[Mention]:
         if found[1] != "localhost":
             type_ = DependencyType.RUNTIME if file.is_code else DependencyType.CONFIGURATION
             kind = (Strength.IMPORTANT, type_, Confidence.LIKELY, ("capsule",))
-            yield Mention(found.start(1), found[1], Form.CODE_NAME if file.is_code else Form.FIELD, By.LINKER, "", *kind)
+            yield Mention(
+                found.start(1), found[1], Form.CODE_NAME if file.is_code else Form.FIELD, By.LINKER, "", *kind
+            )
 
 
 def _settings(file: SourceFile) -> Iterator[Mention]:
@@ -71,7 +75,9 @@ def _settings(file: SourceFile) -> Iterator[Mention]:
             # A list of capsules is a registry; a setting that picks one loses its meaning without it.
             severity = Strength.IMPORTANT if form is Form.FIELD else Strength.OPTIONAL
             mention = name_mention(file, field.start, field.end, form)
-            yield mention._replace(severity=severity, type=DependencyType.CONFIGURATION, subkinds=("capsule", "CAPSULE"))
+            yield mention._replace(
+                severity=severity, type=DependencyType.CONFIGURATION, subkinds=("capsule", "CAPSULE")
+            )
 
 
 READER = Reader("lookups", _wants, _read, name_linker)

@@ -17,14 +17,24 @@ _CREATE = re.compile(
     re.IGNORECASE,
 )
 _ALTER = re.compile(rf"\s*alter\s+table\s+{_IF}({_NAME})(?:\s+rename\s+to\s+({_NAME}))?", re.IGNORECASE)
-_USE = re.compile(rf"\b(references|from|join|into|update|truncate(?:\s+table)?|table|view|on|using|copy)\s+{_IF}({_NAME})", re.IGNORECASE)
+_USE = re.compile(
+    rf"\b(references|from|join|into|update|truncate(?:\s+table)?|table|view|on|using|copy)\s+{_IF}({_NAME})",
+    re.IGNORECASE,
+)
 _NEXT_IN_LIST = re.compile(rf"(?:\s+(?:as\s+)?(?!select\b)\w+)?\s*,\s*({_NAME})", re.IGNORECASE)
 _NOT_A_TABLE = re.compile(r"\s*[=<>(.]|\s+import\b")
 _COMMON_TABLE = re.compile(r"(?:\bwith(?:\s+recursive)?|,)\s*(\w+)\s+as\s*\(", re.IGNORECASE)
 # In lower-cased code. Each starts with a literal word, which is many times quicker to find than a choice.
 _QUERY_STARTS = [
     re.compile(pattern)
-    for pattern in (r"select\s", r"insert\s+(?:\w+\s+){0,2}into\s", r"update\s+\S+\s+set\s", r"delete\s+from\s", r"truncate\s", r"alter table\s")
+    for pattern in (
+        r"select\s",
+        r"insert\s+(?:\w+\s+){0,2}into\s",
+        r"update\s+\S+\s+set\s",
+        r"delete\s+from\s",
+        r"truncate\s",
+        r"alter table\s",
+    )
 ]
 _OPENS_STRING = re.compile(r"""(?:["'`(]|<<[-~]?\w+)\s*\Z""")
 _QUERY_END = re.compile(r'''"""|\'\'\'|;|\n\s*\n''')
@@ -56,7 +66,9 @@ def _read(file: SourceFile) -> Facts:
         created, altered = _CREATE.match(statement[0]), _ALTER.match(statement[0])
         subject = created[2] if created else altered and (altered[2] or altered[1])
         if subject and (created or (altered and altered[2])):
-            defined.setdefault(_key(subject), _table(file, statement, subject, created[1].lower() if created else "table"))
+            defined.setdefault(
+                _key(subject), _table(file, statement, subject, created[1].lower() if created else "table")
+            )
         holder = defined.get(_key(subject)) if subject else None
         for mention in _uses(file, code, *statement.span(), Confidence.EXACT):
             if holder is None or mention.key != _key(subject or ""):
@@ -121,7 +133,9 @@ def _uses(file: SourceFile, code: str, start: int, end: int, confidence: Confide
                 severity = Strength.OPTIONAL if drops else Strength.CRITICAL
                 first += code[first] in '"`[' and "." not in key
                 last -= code[last - 1] in '"`]' and "." not in key
-                yield Mention(first, file.text[first:last], form, By.LINKER, key, severity, DependencyType.DATA, confidence)
+                yield Mention(
+                    first, file.text[first:last], form, By.LINKER, key, severity, DependencyType.DATA, confidence
+                )
 
 
 def _in_code(file: SourceFile) -> list[Mention]:
@@ -135,7 +149,9 @@ def _in_code(file: SourceFile) -> list[Mention]:
             mentions |= {mention.start: mention for mention in uses}
     for found in (each for pattern in _MAPPINGS for each in pattern.finditer(code)):
         token, kind = file.text[found.start(1) : found.end(1)], (DependencyType.DATA, Confidence.LIKELY)
-        mentions[found.start(1)] = Mention(found.start(1), token, Form.TABLE, By.LINKER, found[1], Strength.CRITICAL, *kind)
+        mentions[found.start(1)] = Mention(
+            found.start(1), token, Form.TABLE, By.LINKER, found[1], Strength.CRITICAL, *kind
+        )
     return list(mentions.values())
 
 

@@ -1,0 +1,9 @@
+region: ap-southeast
+capsules:
+  - employee-db
+  - hr
+  - payroll
+  - tax
+  - invoice
+  - reports
+  - analytics

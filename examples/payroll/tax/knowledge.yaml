@@ -1,0 +1,3 @@
+assets:
+  - name: withholding-guide
+    path: guides/withholding.md
