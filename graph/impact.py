@@ -169,7 +169,6 @@ def compile_walks() -> None:
     index = Index(always_compile=True).successor(Images(Rows(), Rows(nodes, [Dependency("a", "b")])))
     impact = Impact(index, ["b"])
     impact.chains(impact.affected())
-    index.fan("a")
 
 
 def _subset(reached: Reached, keep: Array) -> Reached:

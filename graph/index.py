@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .links import SLOT, Links, no_links, with_arcs
 from .model import DEFAULT_WEIGHT, Dependency, DependencyType, Images, Node, NodeKind, Stage, Strength
 from .stores.port import Topology
-from .walks import CONTAINS_BIT, Array, Walk, arcs_of, breadth_first, compiled
+from .walks import CONTAINS_BIT, Array, Walk, breadth_first, compiled
 
 KIND_CODE = {kind: code for code, kind in enumerate(NodeKind, 1)}  # 0 is a node that has gone.
 STAGE_CODE = {"": 0} | {stage: code for code, stage in enumerate(Stage, 1)}
@@ -48,39 +49,22 @@ class Edges(NamedTuple):
     bidirectional: Array
 
 
-class Links(NamedTuple):
-    first: Array
-    following: Array
-
-
 def _codes(table: dict[Any, int], values: Sequence[Any], dtype: Any) -> Array:
     return np.fromiter(map(table.__getitem__, values), dtype, len(values))
 
 
-def _grown(array: Array, size: int, fill: int = 0) -> Array:
-    return np.concatenate([array, np.full(size - len(array), fill, array.dtype)])
+def _grown(array: Array, size: int) -> Array:
+    return np.concatenate([array, np.zeros(size - len(array), array.dtype)])
 
 
 def _arcs(edges: Edges, start: int, stop: int, side: int) -> Array:
     """The arcs of these edges that lead to their `side` end (0 source, 1 target), and back if they go both ways."""
-    numbers = np.arange(start, stop, dtype=np.int32)
+    numbers = np.arange(start, stop, dtype=SLOT)
     return np.concatenate([2 * numbers + side, 2 * numbers[edges.bidirectional[start:stop]] + 1 - side])
 
 
-def _link(links: Links, ends: Array, arcs: Array) -> None:
-    """Puts `arcs` in front of their nodes' lists."""
-    if not len(arcs):
-        return
-    arcs = arcs[np.argsort(ends[arcs ^ 1], kind="stable")]
-    owners = ends[arcs ^ 1]
-    last = np.append(owners[1:] != owners[:-1], True)
-    links.following[arcs] = np.where(last, links.first[owners], np.roll(arcs, -1))
-    leads = np.roll(last, 1)
-    links.first[owners[leads]] = arcs[leads]
-
-
 class Index:
-    """Nodes are known by position. `ids`, `edges` and `following` only grow, so successive indexes share them."""
+    """Nodes are known by position. `ids`, `edges` and the links' `runs` only grow, so successive indexes share them."""
 
     def __init__(self, parts: Iterable[Topology] = (), *, always_compile: bool = False) -> None:
         self.always_compile = always_compile
@@ -118,14 +102,14 @@ class Index:
         order = np.argsort(pairs[:, 1].astype(np.int64) << 32 | pairs[:, 0], kind="stable")
         self.edges = Edges(pairs[order].ravel(), *(column[order] for column in rest))
         self.edge_count = self._sorted_edge_count = len(order)
-        self.dependents, self.needs = (
-            Links(np.full(len(self.ids), -1, np.int32), np.empty(len(ends), np.int32)) for _ in range(2)
-        )
+        self.dependents = self.needs = no_links(len(self.ids))
         self._link_edges(0)
 
     def _link_edges(self, start: int) -> None:
-        for side, links in enumerate((self.dependents, self.needs)):
-            _link(links, self.edges.ends, _arcs(self.edges, start, self.edge_count, side))
+        self.dependents, self.needs = (
+            with_arcs(links, self.edges.ends, _arcs(self.edges, start, self.edge_count, side))
+            for side, links in enumerate((self.dependents, self.needs))
+        )
 
     def _encode_nodes(self, columns: Sequence[Sequence[Any]]) -> Nodes:
         _, kinds, subkinds, parents, stages, cores = columns
@@ -139,7 +123,7 @@ class Index:
         sources, targets, types, origins, strengths, weights, bidirectional = columns
         for origin in set(origins):
             self._origins.setdefault(origin, len(self._origins))
-        ends = np.column_stack([_codes(self._positions, end, np.int32) for end in (sources, targets)]).ravel()
+        ends = np.column_stack([_codes(self._positions, end, SLOT) for end in (sources, targets)]).ravel()
         weight = np.array(weights, np.float64)
         return Edges(
             ends,
@@ -189,7 +173,7 @@ class Index:
 
     def edges_at(self, links: Links, position: int) -> Array:
         """The live edges in one node's list of `dependents` or `needs`."""
-        edges = np.unique(self.runnable(arcs_of)(links.first, links.following, position) >> 1)
+        edges = np.unique(links.arcs(position) >> 1)
         return edges[self.edges.type_bits[edges] > 0]
 
     def children(self, id_: str) -> list[str]:
@@ -223,7 +207,7 @@ class Index:
 
     def arrays(self, links: Links) -> tuple[Array, Array, Array, Array, Array]:
         """The leading arguments of every walk."""
-        return links.first, links.following, self.edges.ends, self.edges.type_bits, self.edges.levels
+        return links.first, links.runs, self.edges.ends, self.edges.type_bits, self.edges.levels
 
     def with_contents(self, positions: Array) -> Array:
         """These nodes first, then all that they contain."""
@@ -262,6 +246,9 @@ class Index:
         fork._positions = dict(zip(fork.ids, range(len(fork.ids)), strict=True))
         fork._origins = dict(self._origins)
         fork._reserve(self.edge_count)
+        fork.dependents, fork.needs = (
+            links._replace(runs=links.runs.copy()) for links in (self.dependents, self.needs)
+        )
         return fork.successor(images)
 
     def successor(self, images: Images) -> "Index":
@@ -287,7 +274,9 @@ class Index:
                 self.__dict__.pop("id_ranks", None)
         size = len(self.ids)
         self.nodes = Nodes(*(_grown(column, size) for column in self.nodes))
-        self.dependents, self.needs = (Links(_grown(f, size, -1), rest) for f, rest in (self.dependents, self.needs))
+        self.dependents, self.needs = (
+            links._replace(first=_grown(links.first, size)) for links in (self.dependents, self.needs)
+        )
         self.nodes.kind[_codes(self._positions, [node.id for node in before], np.int32)] = 0
         if after:
             columns = list(
@@ -320,7 +309,6 @@ class Index:
         for column, values in zip(self.edges[1:], added[1:], strict=True):
             column[start:stop] = values
         self.edge_count = stop
-        self.dependents, self.needs = (Links(first.copy(), rest) for first, rest in (self.dependents, self.needs))
         self._link_edges(start)
 
     def _reserve(self, room: int) -> None:
@@ -328,9 +316,6 @@ class Index:
         used = self.edge_count
         ends = _grown(self.edges.ends[: 2 * used], 2 * room)
         self.edges = Edges(ends, *(_grown(column[:used], room) for column in self.edges[1:]))
-        self.dependents, self.needs = (
-            Links(first, _grown(following[: 2 * used], 2 * room)) for first, following in (self.dependents, self.needs)
-        )
 
     def _replace_doubts(self, images: Images) -> None:
         old, new = ([(r.target, r) for r in side.references if r.target and r.is_doubt] for side in images)

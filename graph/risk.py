@@ -41,7 +41,7 @@ def assess_risk(impact: Impact, uses: Mapping[str, int], gaps: Sequence[Gap], op
     held.sort(key=lambda condition: -FLOOR[condition[0]])
     level = held[0][0] if held else RiskLevel.LOW
     weighs = (reached.levels >= EFFECT_LEVEL[Effect.DEGRADES]) | (reached.depths == 1)
-    weight = float(np.exp(-reached.costs[weighs]).sum())
+    weight = float((np.exp(-reached.costs) * weighs).sum())
     reasons = [reason for _, reason in held] or ["Nothing known depends on it."]
     if impact.is_filtered:
         reasons.append("Only the dependencies within the filters were followed.")
@@ -75,10 +75,10 @@ def _dependent_conditions(impact: Impact, options: GraphOptions) -> list[tuple[R
 def _separate_breaks(impact: Impact) -> int:
     """The nodes that break, with a skill or workflow and its own files counted once."""
     nodes = impact.index.nodes
+    if not nodes.owns_files.any():
+        return impact.counts[Effect.BREAKS]
     broken = impact.reached.nodes[impact.reached.levels == EFFECT_LEVEL[Effect.BREAKS]]
     files = broken[(nodes.kind[broken] == KIND_CODE[NodeKind.FILE]) & (nodes.parent[broken] >= 0)]
-    if not len(files):
-        return len(broken)
     owners = impact.index.nearest(nodes.parent[files], nodes.owns_files)
     owners = owners[owners >= 0]
     return len(broken) - len(owners) + len(np.setdiff1d(owners, broken))

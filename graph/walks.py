@@ -1,8 +1,6 @@
 """The inner loops of the index. They are plain Python over arrays, so the same code runs with and without numba.
 
-Edge `e` has two arcs: `2e` leads to its source and `2e + 1` to its target, and `ends[arc]` is that node. A node's
-arcs form a linked list through `first` and `following`. Lists are laid out in order when the index is built, so
-walking one reads memory in sequence, and a later write only has to put an arc in front.
+The arrays are those of `index.Edges` and `links.Links`.
 """
 
 from collections.abc import Callable
@@ -20,6 +18,7 @@ START_LEVEL = 5
 CONTAINS_BIT = 1 << 6
 # Sums of the same costs in another order differ by rounding, which must not count as an improvement.
 _NOISE = 1e-12
+_ONE = np.uint32(1)  # A plain 1 would make the shifted index signed.
 
 
 @cache
@@ -31,7 +30,7 @@ def compiled(walk: Walk) -> Walk:
 
 def spread(
     first: Array,
-    following: Array,
+    runs: Array,
     ends: Array,
     type_bits: Array,
     levels: Array,
@@ -48,8 +47,8 @@ def spread(
     size = len(first)
     level, queued = np.zeros(size, np.uint8), np.zeros(size, np.bool_)
     cost, offered_cost, offered_level = np.empty(size), np.empty(size), np.empty(size, np.uint8)
-    reached, depth = np.empty(size, np.int32), np.empty(size, np.int32)
-    frontier, upcoming = np.empty(size, np.int32), np.empty(size, np.int32)
+    reached, depth = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
+    frontier, upcoming = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
     count, width, hops = 0, len(starts), 0
     for i in range(width):
         frontier[i] = starts[i]
@@ -67,26 +66,22 @@ def spread(
             offered_cost[i] = cost[node] if with_costs else 0.0
         next_width = 0
         for i in range(width):
-            arc = first[frontier[i]]
-            while arc >= 0:
-                edge, node = arc >> 1, ends[arc]
-                arc = following[arc]
-                if not type_bits[edge] & allowed:
+            start, own_level, own_cost = first[frontier[i]], offered_level[i], offered_cost[i]
+            for arc in runs[start + 1 : start + 1 + runs[start]]:
+                edge, node = arc >> _ONE, ends[arc]
+                known, offer = level[node], min(own_level, levels[edge])
+                is_cheaper = with_costs and (known == 0 or own_cost + costs[edge] < cost[node] - _NOISE)
+                if not (offer > known or is_cheaper) or not type_bits[edge] & allowed:
                     continue
-                known, offer = level[node], min(offered_level[i], levels[edge])
-                improved = offer > known
-                if improved:
-                    level[node] = offer
-                if known == 0:
-                    reached[count], depth[count] = node, hops
-                    count += 1
-                if with_costs and (known == 0 or offered_cost[i] + costs[edge] < cost[node] - _NOISE):
-                    cost[node] = offered_cost[i] + costs[edge]
-                    improved = True
-                if improved and not queued[node]:
-                    queued[node] = True
-                    upcoming[next_width] = node
-                    next_width += 1
+                level[node] = max(offer, known)
+                if is_cheaper:
+                    cost[node] = own_cost + costs[edge]
+                # Written always and kept only if counted, because the processor cannot predict these two tests.
+                reached[count], depth[count] = node, hops
+                count += known == 0
+                upcoming[next_width] = node
+                next_width += (not queued[node]) & (first[node] != 0)
+                queued[node] = True
         frontier, upcoming, width = upcoming, frontier, next_width
     nodes = reached[:count].copy()
     return nodes, level[nodes], cost[nodes] if with_costs else np.empty(0), depth[:count].copy()
@@ -94,7 +89,7 @@ def spread(
 
 def breadth_first(
     first: Array,
-    following: Array,
+    runs: Array,
     ends: Array,
     type_bits: Array,
     levels: Array,
@@ -119,23 +114,14 @@ def breadth_first(
     order[:count] = starts
     while done < count and missing != 0:
         allowed = first_types if done < len(starts) else types
-        arc = first[order[done]]
+        start = first[order[done]]
         done += 1
-        while arc >= 0 and missing != 0:
+        for arc in runs[start + 1 : start + 1 + runs[start]]:
             node = ends[arc]
-            if mark[node] != seen and type_bits[arc >> 1] & allowed and levels[arc >> 1] >= min_level:
+            if mark[node] != seen and type_bits[arc >> _ONE] & allowed and levels[arc >> _ONE] >= min_level:
                 if mark[node] != unseen:
                     missing -= 1
                 mark[node], via[node], order[count] = seen, arc, node
                 hops[node] = hops[order[done - 1]] + 1
                 count += 1
-            arc = following[arc]
     return order[:count].copy(), via, hops
-
-
-def arcs_of(first: Array, following: Array, node: int) -> Array:
-    arcs, arc = [], first[node]
-    while arc >= 0:
-        arcs.append(arc)
-        arc = following[arc]
-    return np.array(arcs, np.int32)

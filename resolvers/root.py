@@ -25,6 +25,7 @@ from ..graph.errors import Code, ExciseError
 from ..schema.context import Context
 from ..schema.enums import ENUMS
 from . import access, findings, graph, impact, lifecycle, picture, removal, report, transfer, workspace
+from .execution import PlainFieldExecutor
 from .limits import MAX_TOKENS, limits_rule
 
 logger = logging.getLogger("excise")
@@ -90,6 +91,7 @@ def execute(
             context_value=context,
             variable_values=dict(variables or {}),
             operation_name=operation_name,
+            executor_class=PlainFieldExecutor,
         )
         response["data"], errors = result.data, result.errors
     if errors:

@@ -2,6 +2,7 @@
 
 import statistics
 from collections import Counter
+from itertools import pairwise
 from random import Random
 
 import psutil
@@ -12,10 +13,14 @@ from .harness import duration, median_time, report, report_faster, report_within
 from .peers import Cypher, Ladybug, Networkx
 
 COUNTS = "query ($t: String!) { impact(targets: [$t]) { counts { breaks degrades minor devOnly } } }"
-SMALL = "query ($t: String!) { impact(targets: [$t]) { counts { breaks degrades minor devOnly } risk { level score reasons } } }"
+SMALL = """query ($t: String!) { impact(targets: [$t]) {
+  counts { breaks degrades minor devOnly } risk { level score reasons }
+} }"""
 REQUEST = """query ($t: String!) { impact(targets: [$t]) {
   counts { breaks degrades minor devOnly } risk { level score reasons }
-  affected(first: 50) { nodes { node { id name kind } effect score depth chain { source { id } target { id } strength } } }
+  affected(first: 50) {
+    nodes { node { id name kind } effect score depth chain { source { id } target { id } strength } }
+  }
 } }"""
 NODE = "query ($t: String!) { node(ref: $t) { id name kind } }"
 WRITE = "mutation ($a: ID!, $b: ID!) { upsert(dependencies: [{source: $a, target: $b, type: RUNTIME}]) { revision } }"
@@ -107,7 +112,7 @@ def measure_hotspots(graph, client, cypher):
 
 def measure_writes(bench, graph, client, cypher, targets):
     """The targets have small closures, so that the write is not lost in the walk."""
-    pairs = iter([(a, b) for a, b in zip(targets, targets[1:], strict=False)] * 2)
+    pairs = iter(list(pairwise(targets)) * 2)
     with bench.serving(graph.name) as second:
         for name, reader in (("same process", client), ("second process", second)):
 
