@@ -74,7 +74,8 @@ def manual_items(
     def texts(repository: str, path: str) -> tuple[str, str]:
         if change := changes.get((repository, path)):
             return text_of(change.before), text_of(change.after)
-        return (text_of(read_entry(subject.view.repositories[repository].root, path)),) * 2
+        text = text_of(read_entry(subject.view.repositories[repository].root, path))
+        return text, text
 
     items = [
         reference_item(r, reason or "", *texts(r.repository, r.path))

@@ -1,12 +1,9 @@
 """The one way to remove something. Every door and the scheduler come through here."""
 
 import hashlib
-import logging
-import threading
 import time
 import uuid
-from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from ..graph.access import Caller
@@ -16,29 +13,24 @@ from ..graph.workspace import Workspace
 from ..scan.sync import scan_workspace
 from .disk.backup import Backup
 from .disk.changes import FileChange
-from .disk.journal import InDoubtError, file_work
+from .disk.journal import file_work
 from .options import RemovalOptions
 from .pipeline.application import (
     Also,
     apply_and_commit,
-    apply_plan,
     back_up,
     event_details,
-    run_hooks,
     verify_end_state,
 )
-from .pipeline.branches import apply_to_branch, branch_warnings, drop_branches, prepare_commits
+from .pipeline.branches import prepare_commits
 from .pipeline.graph_changes import applied_record, joined
-from .pipeline.outcome import save_result
-from .pipeline.run import CancelledError, Claim, Run, at_work, fresh_stages, try_claim, wait_for_claim
-from .pipeline.verification import OutdatedError, require_unblocked, still_current, verify_plan
+from .pipeline.run import Run, fresh_stages, try_claim, wait_for_claim
+from .pipeline.supervision import carry_out, launch, stale_plan
+from .pipeline.verification import require_unblocked
 from .planning.plan import Plan, plan_removal
-from .records import RUNS, Kind, Removal, Status, find_removal, save_removal
+from .records import RUNS, Kind, Removal, Status, find_removal
 from .request import Mode, RemovalRequest, request_of, require_allowed
 from .undo.recovery import settle_run
-
-_ATTEMPTS = 3
-logger = logging.getLogger("excise")
 
 
 def require_confirmation(targets: Sequence[Node], confirm: Sequence[str]) -> None:
@@ -83,19 +75,17 @@ def remove(
         if not wait and (running := earlier_try()):
             return running
         time.sleep(0.02)
-    with _released_on_error(claim):
-        done = earlier_try() and settle_run(workspace, options, id_)
-        if not done or not (done.is_committed or done.status is Status.CANCELLED):
-            plan = _accepted_plan(workspace, options, request, caller, plan_id, confirm)
-            done = None if also else _same_soft_removal(plan)
-            if done is None:
-                removal = _new_removal(plan, id_, caller, plan_id, due)
-                removal.fingerprint = fingerprint
-                save_removal(workspace, removal)
-    if done:
-        claim.release()
-        return done
-    return _launch(Run(workspace, removal), claim, lambda run: _carry_out(run, plan, also), wait)
+    with claim:
+        earlier = earlier_try() and settle_run(workspace, options, id_)
+        claim.is_settled = True
+        if earlier and (earlier.is_committed or earlier.status is Status.CANCELLED):
+            return earlier
+        plan = _accepted_plan(workspace, options, request, caller, plan_id, confirm)
+        if also is None and (same := _same_soft_removal(plan)):
+            return same
+        removal = _new_removal(plan, id_, caller, plan_id, due)
+        removal.fingerprint = fingerprint
+        return launch(Run(workspace, removal), claim, lambda run: carry_out(run, plan, also), wait)
 
 
 def resume(workspace: Workspace, options: RemovalOptions, id_: str, caller: Caller, *, wait: bool = True) -> Removal:
@@ -103,17 +93,17 @@ def resume(workspace: Workspace, options: RemovalOptions, id_: str, caller: Call
     find_removal(workspace, id_)
     if (claim := try_claim(workspace, id_)) is None:
         raise ExciseError(Code.CONFLICT, f"The removal {id_} is still running.")
-    with _released_on_error(claim):
+    with claim:
         earlier = settle_run(workspace, options, id_)
-        if earlier is None or earlier.is_committed or earlier.request is None:
+        claim.is_settled = True
+        if earlier.is_committed or earlier.request is None:
             raise ExciseError(Code.CONFLICT, f"The removal {id_} has nothing left to resume.")
         request = request_of(earlier.request)
         require_allowed(request, caller)
         plan = _accepted_plan(workspace, options, request, caller, earlier.plan_id, request.targets)
         removal = _new_removal(plan, id_, caller, earlier.plan_id, None)
         removal.fingerprint = earlier.fingerprint
-        save_removal(workspace, removal)
-    return _launch(Run(workspace, removal), claim, lambda run: _carry_out(run, plan, None), wait)
+        return launch(Run(workspace, removal), claim, lambda run: carry_out(run, plan, None), wait)
 
 
 def apply_edits(
@@ -154,20 +144,12 @@ def apply_edits(
             scan_workspace(workspace, caller.name)
             verify_end_state(run, roots, changes, ())
 
-    return _launch(Run(workspace, removal), wait_for_claim(workspace, removal.id), work, wait=True)
+    with wait_for_claim(workspace, removal.id) as claim:
+        return launch(Run(workspace, removal), claim, work, wait=True)
 
 
 def _new_id() -> str:
     return uuid.uuid4().hex[:16]
-
-
-@contextmanager
-def _released_on_error(claim: Claim) -> Generator[None]:
-    try:
-        yield
-    except BaseException:
-        claim.release()
-        raise
 
 
 def _accepted_plan(
@@ -188,16 +170,11 @@ def _accepted_plan(
         raise
     require_confirmation(plan.targets, confirm)
     if plan_id not in (None, plan.id):
-        raise _stale()
+        raise stale_plan()
     require_unblocked(plan)
     if request.branch is not None and plan.changes:
         prepare_commits(plan)
     return plan
-
-
-def _stale() -> ExciseError:
-    message = "The input, the graph or a file has changed since the plan was made, so nothing was changed."
-    return ExciseError(Code.STALE_PLAN, f"{message} Preview it again.")
 
 
 def _same_soft_removal(plan: Plan) -> Removal | None:
@@ -229,78 +206,3 @@ def _new_removal(plan: Plan, id_: str, caller: Caller, plan_id: str | None, due:
         request=request.stored(),
         plan_id=plan_id,
     )
-
-
-def _carry_out(run: Run, plan: Plan, also: Also | None) -> None:
-    """Without a plan id, a change that somebody makes meanwhile means a new plan and another try."""
-    workspace, removal = run.workspace, run.removal
-    for _ in range(_ATTEMPTS):
-        try:
-            plan, findings = verify_plan(run, plan)
-            with file_work(workspace) as roots:
-                if roots:
-                    scan_workspace(workspace, removal.actor)
-                plan = still_current(plan, removal.actor)
-                commits = prepare_commits(plan) if removal.branch else {}
-                save_result(run, plan, findings, branch_warnings(commits))
-                if commits:
-                    return apply_to_branch(run, plan, roots, commits, also)
-                apply_plan(run, plan, roots, also)
-            return run_hooks(run, plan.options, [] if plan.request.migrate else list(plan.nodes.values()))
-        except OutdatedError:
-            if removal.plan_id is not None or removal.branch:
-                break
-            run.end()
-            plan = plan_removal(workspace, plan.options, plan.request, removal.actor)
-            require_unblocked(plan)
-    raise _stale()
-
-
-def _launch(run: Run, claim: Claim, work: Callable[[Run], None], wait: bool) -> Removal:
-    ticket = at_work()
-
-    def supervise() -> None:
-        is_settled = False
-        try:
-            is_settled, error = _outcome(run, work)
-        finally:
-            claim.release(is_settled=is_settled)
-            ticket.close()
-        if error and wait:
-            raise error
-
-    if wait:
-        supervise()
-        return run.removal
-    started = run.removal.model_copy(deep=True)
-    threading.Thread(target=supervise, name=f"removal-{started.id}").start()
-    return started
-
-
-def _outcome(run: Run, work: Callable[[Run], None]) -> tuple[bool, ExciseError | None]:
-    """Whether the end has been stored, and the failure if there was one. Recovery stores what this cannot."""
-    workspace, removal = run.workspace, run.removal
-    status, error = Status.DONE, None
-    try:
-        work(run)
-    except CancelledError:
-        status, removal.notes = Status.CANCELLED, find_removal(workspace, removal.id).notes
-    except ExciseError as expected:
-        status, error = Status.FAILED, expected
-    except Exception:
-        logger.exception("The removal %s failed", removal.id)
-        message = "The removal failed on an internal error. The details are in the service's log."
-        status, error = Status.FAILED, ExciseError(Code.UNAVAILABLE, message)
-    if error:
-        error.extensions["removalId"] = removal.id
-    if isinstance(error, InDoubtError) or (error and error.code is Code.UNAVAILABLE and removal.is_committed):
-        message = f"{error.message} The change is committed; the next start finishes the rest."
-        return False, ExciseError(Code.UNAVAILABLE, message, removalId=removal.id) if removal.is_committed else error
-    with suppress(ExciseError):
-        if error and removal.branch and removal.is_applying:
-            removal.is_committed = workspace.store.committed(workspace.name, removal.id) is not None
-            if not removal.is_committed:
-                drop_branches(workspace, removal.branch, removal.id)
-        run.finish(status, error)
-        return True, error
-    return False, error

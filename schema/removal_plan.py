@@ -1,6 +1,6 @@
 """What a caller asks to have removed, and the plan that answers it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import strawberry
 
@@ -105,7 +105,9 @@ class ManualItem:
 
 
 def manual_item_of(item: manual.ManualItem, id_: str | None = None, removal: str | None = None) -> ManualItem:
-    return ManualItem(**{"id": id_, "removal_id": removal} | dict(zip(item._fields[:7], item, strict=False)))
+    fields: dict[str, Any] = item._asdict() | {"id": id_, "removal_id": removal}
+    del fields["token"], fields["mark"], fields["occurrences"]
+    return ManualItem(**fields)
 
 
 @strawberry.type(description="Targets that need each other, and so can only go together. Most groups hold one.")

@@ -25,6 +25,7 @@ RemovalId = Annotated[str, typer.Argument(metavar="ID", help="As `excise removal
 _REMOVE = """mutation ($input: RemovalInput!, $confirm: [String!]!, $plan: ID, $wait: Boolean, $key: String) {
   remove(input: $input, confirm: $confirm, planId: $plan, wait: $wait, idempotencyKey: $key) { ...Result }
 }"""
+_PROGRESS = "query ($id: ID!) { removal(id: $id) { status stages { name status } } }"
 _RESTORE = "mutation ($id: ID!, $reason: String) { restore(removalId: $id, reason: $reason) { ...Result } }"
 _LIST = """query ($limit: Int!) {
   removals(first: $limit) { totalCount nodes { id mode kind status targets names actor startedAt dueAt branch } }
@@ -94,22 +95,21 @@ def _override(text: str) -> dict[str, str]:
 
 def _followed(session: Session, removal: dict[str, Any]) -> dict[str, Any]:
     """The removal once it has ended. Ctrl-C cancels it, unless it is too late for that."""
-    id_, pause = removal["id"], 0.02
-    if removal["status"] == "RUNNING":
-        with session.progress("Removing") as progress:
-            while removal["status"] == "RUNNING":
-                try:
-                    progress("Removing:", *(s["name"] for s in removal["stages"] if s["status"] == "RUNNING"))
-                    time.sleep(pause := min(0.5, pause * 1.2))
-                    query = "query ($id: ID!) { removal(id: $id) { status stages { name status } } }"
-                    removal = session.graphql(query, id=id_)["removal"]
-                except KeyboardInterrupt:
-                    session.respond("mutation ($id: ID!) { cancelRemoval(removalId: $id) { id } }", {"id": id_})
-        if not session.server:
-            from ...removal.undo.recovery import drain
+    from ...removal.pipeline.run import drain
 
-            drain()
-        removal = session.graphql("query ($id: ID!) { removal(id: $id) { ...Result } }" + RESULT, id=id_)["removal"]
+    id_, pause, is_over = removal["id"], 0.02, removal["status"] != "RUNNING"
+    with session.progress("Removing") as progress:
+        while not is_over:
+            try:
+                progress("Removing:", *(stage["name"] for stage in removal["stages"] if stage["status"] == "RUNNING"))
+                time.sleep(pause := min(0.3, pause * 1.2))
+                removal = session.graphql(_PROGRESS, id=id_)["removal"]
+                is_over = removal["status"] != "RUNNING" if session.server else drain(0)
+            except KeyboardInterrupt:
+                session.respond("mutation ($id: ID!) { cancelRemoval(removalId: $id) { id } }", {"id": id_})
+    removal = session.graphql("query ($id: ID!) { removal(id: $id) { ...Result } }" + RESULT, id=id_)["removal"]
+    if removal["status"] == "RUNNING":
+        raise ExciseError(Code.UNAVAILABLE, f"The removal {id_} could not store its end. Run `excise recover`.")
     if error := removal["error"]:
         raise ExciseError(Code(error["code"]), error["message"], removalId=id_)
     if removal["status"] == "CANCELLED":

@@ -15,7 +15,11 @@ MANUAL = "fragment Manual on ManualItem { id kind message node path line text }"
 PLAN = f"""query ($input: RemovalInput!) {{
   removalPlan(input: $input) {{
     id targets {{ id name }} warnings residualRisk {{ level score reasons }}
-    impact {{ removed(first: 0) {{ totalCount }} counts {{ breaks degrades minor devOnly }} risk {{ level }} }}
+    impact {{
+      removed(first: 0) {{ totalCount }} counts {{ breaks degrades minor devOnly }} risk {{ level }}
+      affected(first: 10) {{ totalCount nodes {{ effect node {{ id }} }} }}
+      references(first: 20) {{ totalCount nodes {{ path line severity }} }}
+    }}
     blockers {{ code message }} overruled {{ code cause }} consequences {{ ...Consequences }}
     cleanups {{ action reason reference {{ id path line }} }} diffs {{ repository patch }}
     manual(first: 1000) {{ totalCount nodes {{ ...Manual }} }}
@@ -42,6 +46,12 @@ def print_plan(console: "Console", plan: dict[str, Any], given: dict[str, Any], 
     counts = "{breaks:,} break, {degrades:,} degrade, {minor:,} minor, {devOnly:,} in development only"
     console.print(f"Without cleanup: {counts.format(**impact['counts'])}; risk {impact['risk']['level']}\n")
     print_consequences(console, plan["consequences"])
+    affected, references = impact["affected"], impact["references"]
+    rows = [f"{row['effect'].lower().replace('_', ' ')}  {row['node']['id']}" for row in affected["nodes"]]
+    print_list(console, "Affected, worst first", rows, affected["totalCount"])
+    if not plan["diffs"]:
+        rows = [f"{row['path']}:{row['line']}  {row['severity'].lower()}" for row in references["nodes"]]
+        print_list(console, "References", rows, references["totalCount"])
     for diff in plan["diffs"]:
         print_diff(console, diff["patch"], None if is_whole else _MOST_DIFF_LINES)
     if actions := Counter(cleanup["action"].lower().replace("_", " ") for cleanup in plan["cleanups"]):
@@ -56,6 +66,8 @@ def print_plan(console: "Console", plan: dict[str, Any], given: dict[str, Any], 
     print_list(console, "Forced past", [blocker["cause"] for blocker in plan["overruled"]])
     console.print()
     print_risk(console, plan["residualRisk"])
+    if plan["residualRisk"]["level"] in ("HIGH", "CRITICAL"):
+        console.print("`excise report` shows a way to retire it, and `excise deprecate` gives its users time to move.")
     print_list(console, "Blocked", [blocker["message"] for blocker in plan["blockers"]], style="bold red")
     console.print(f"Plan {plan['id']}", style="dim")
 

@@ -39,6 +39,8 @@ def file_work(workspace: Workspace) -> Generator[Roots]:
     with root_locks(workspace.options.home, roots.values()):
         if stuck := settle_journals(workspace):
             raise ExciseError(Code.CONFLICT, stuck[0])
+        for unfinished in _folder(workspace).glob("*.partial") if roots else ():
+            unfinished.unlink(missing_ok=True)
         yield roots
 
 
@@ -85,7 +87,7 @@ class InDoubtError(ExciseError):
 
 def journals(workspace: Workspace) -> dict[Path, Journal]:
     found = {}
-    for file in sorted((workspace.options.home / "journals" / workspace.name).glob("*.json")):
+    for file in sorted(_folder(workspace).glob("*.json")):
         try:
             found[file] = Journal(**json.loads(file.read_bytes()))
         except FileNotFoundError:
@@ -143,6 +145,10 @@ def _roll_back(journal: Journal, changes: Sequence[FileChange], *, keep_edits: b
         message = f"{listed(edited)} changed since. `excise recover --here` keeps that, and undoes the rest."
         raise ExciseError(Code.CONFLICT, f"{message} The earlier content is in {journal.backup}.")
     apply_changes(roots, undo, journal.operation)
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.options.home / "journals" / workspace.name
 
 
 def _store_of(workspace: Workspace) -> str:

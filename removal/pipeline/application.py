@@ -23,6 +23,7 @@ from .outcome import add_manual_item, people_of
 from .run import Run
 from .verification import OutdatedError, require_unblocked
 
+_MOST_AFFECTED = 50  # In an event, worst first.
 # Gives further rows for the removal's own commit. It is called again if that commit loses a race.
 Also = Callable[[Removal], Change]
 
@@ -83,6 +84,7 @@ def commit_plan(run: Run, plan: Plan, change_of: Callable[[Plan], Change], kind:
     details = event_details(removal, plan.consequences) | {
         "nodes": len(plan.nodes),
         "quarantine": plan.request.quarantine,
+        "affected": [row.id for row in plan.impact.affected(limit=_MOST_AFFECTED)],
         "risk": plan.residual_risk.level,
         "overruled": [blocker.code for blocker in plan.overruled],
     }

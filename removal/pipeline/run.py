@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from ...graph.errors import Code, ExciseError
 from ...graph.workspace import Workspace
@@ -27,13 +28,23 @@ class CancelledError(Exception):
 class Claim:
     """A locked file. The system lifts the lock when the process dies, so a free one marks an interrupted run."""
 
-    def __init__(self, file: Path, descriptor: int) -> None:
+    def __init__(self, file: Path, descriptor: int | None) -> None:
         self._file, self._descriptor = file, descriptor
+        self.is_settled = False  # Unless this is set, the file stays for a recovery to find.
 
-    def release(self, *, is_settled: bool = True) -> None:
-        if is_settled:
-            self._file.unlink(missing_ok=True)
-        os.close(self._descriptor)
+    def passed_on(self) -> "Claim":
+        heir, self._descriptor = Claim(self._file, self._descriptor), None
+        return heir
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._descriptor is not None:
+            if self.is_settled:
+                with suppress(OSError):
+                    self._file.unlink()
+            os.close(self._descriptor)
 
 
 def claimed_ids(workspace: Workspace) -> list[str]:

@@ -24,7 +24,7 @@ class Blocker(NamedTuple):
 
 
 _MEND = "Fix the dependents, redirect them to a replacement, remove them too, or force it."
-_WAIT = "Remove it softly first, and wait until the grace period is over."
+_WAIT = "Deprecate it or remove it softly first, and wait until the grace period is over."
 
 
 def blockers_of(workspace: Workspace, subject: Subject, files: FilePlan, residue: Residue, risk: Risk) -> list[Blocker]:
@@ -35,7 +35,9 @@ def blockers_of(workspace: Workspace, subject: Subject, files: FilePlan, residue
     if request.mode is Mode.HARD and not request.migrate:
         found += _against_deleting(workspace, subject, risk)
     if request.mode is Mode.SOFT and risk.level is RiskLevel.CRITICAL:
-        found.append(Blocker("CRITICAL_RISK", _critical(risk), "Lower the risk, or force it.", True))
+        found.append(
+            Blocker("CRITICAL_RISK", _critical(risk), "Deprecate it and migrate its dependents, or force it.", True)
+        )
     return found
 
 
@@ -65,7 +67,8 @@ def _against_deleting(workspace: Workspace, subject: Subject, risk: Risk) -> Ite
     if deployed := [node.id for node in nodes if node.stage is Stage.DEPLOYED and node.id not in waited]:
         yield Blocker("DEPLOYED", f"It is DEPLOYED: {listed(deployed)}.", wait)
     if risk.level is RiskLevel.CRITICAL and not waited.issuperset(subject.impact.targets):
-        yield Blocker("CRITICAL_RISK", _critical(risk), wait)
+        first = f"{_WAIT} At this risk a soft removal takes force, unless its dependents are migrated first."
+        yield Blocker("CRITICAL_RISK", _critical(risk), wait if dues else first)
     if core := [node.id for node in nodes if node.core]:
         yield Blocker("CORE", f"It is marked core: {listed(core)}.", "An admin must unmark it first.")
 

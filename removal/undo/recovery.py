@@ -23,14 +23,12 @@ def recover(workspace: Workspace, options: RemovalOptions, *, keep_edits: bool =
     notes = settle_journals(workspace, keep_edits=keep_edits)
     for id_ in claimed_ids(workspace):
         if claim := try_claim(workspace, id_):
-            is_settled = False
-            try:
-                notes += _settled_note(workspace, options, id_)
-                is_settled = True
-            except ExciseError as error:
-                notes += [] if notes else [error.message]
-            finally:
-                claim.release(is_settled=is_settled)
+            with claim:
+                try:
+                    notes += _settled_note(workspace, options, id_)
+                    claim.is_settled = True
+                except ExciseError as error:
+                    notes += [] if error.message in notes else [error.message]
     if workspace.records(UNMERGED):
         from ..pipeline.branches import follow_merges
 

@@ -90,20 +90,16 @@ def restore(
     claim = try_claim(workspace, removal_id) if is_running else wait_for_claim(workspace, removal_id)
     if claim is None:
         raise ExciseError(Code.CONFLICT, f"The removal {removal_id} is still running. Cancel it, or wait.")
-    is_settled = False
-    with at_work():
-        try:
-            removal = settle_run(workspace, options, removal_id)
-            is_settled = True
-            if not removal.is_committed:
-                raise ExciseError(Code.CONFLICT, f"The removal {removal_id} changed nothing, so nothing is to restore.")
-            if removal.branch:
-                follow_merges(workspace, options)
-            if record := records_of(workspace, [removal_id]).get(removal_id):
-                removal.notes = _restore(workspace, options, removal, record, caller, reason, also, backup)
-                save_removal(workspace, removal)
-        finally:
-            claim.release(is_settled=is_settled)
+    with at_work(), claim:
+        removal = settle_run(workspace, options, removal_id)
+        claim.is_settled = True
+        if not removal.is_committed:
+            raise ExciseError(Code.CONFLICT, f"The removal {removal_id} changed nothing, so nothing is to restore.")
+        if removal.branch:
+            follow_merges(workspace, options)
+        if record := records_of(workspace, [removal_id]).get(removal_id):
+            removal.notes = _restore(workspace, options, removal, record, caller, reason, also, backup)
+            save_removal(workspace, removal)
     return find_removal(workspace, removal_id)
 
 
