@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 
+from ..removal.options import Command
 from .report.options import ReportOptions
 
 MAX_DAYS = 3650
@@ -28,6 +29,7 @@ class LifecycleOptions(ReportOptions):
     phase_out_days: tuple[Days, Days, Days, Days] = Field(
         default=(7, 14, 30, 60), description="How long a phase-out gives LOW, MEDIUM, HIGH and CRITICAL features."
     )
+    feature_hook: Command | None = Field(default=None, description="Carries out each action of a phase-out.")
     tick_seconds: PositiveFloat = Field(default=60, description="How often the service looks for what is due.")
     notify: Urls = Field(default=[], description="Apprise URLs that get every notification.")
     notify_admins: Urls = Field(default=[], description="Apprise URLs that get alerts, failures and postponements.")

@@ -6,7 +6,9 @@ from typing import Annotated
 import strawberry
 
 from ..graph.access import Role
-from ..lifecycle.usage import feeds, recording
+from ..lifecycle.usage import recording
+from ..lifecycle.usage.feeds import retire_feed
+from ..removal.consequences.feeds import feeds, silence_of
 from ..schema.context import Info
 from ..schema.graph import Change
 from ..schema.inputs import IdempotencyKey, Reason
@@ -31,9 +33,9 @@ def usage_feeds(info: Info) -> list[UsageFeed]:
             name=feed.name,
             since=datetime.fromisoformat(feed.since),
             until=datetime.fromisoformat(feed.until),
-            silence=feeds.silence_of(feed, workspace),
+            silence=silence_of(feed, workspace),
         )
-        for feed in feeds.feeds(workspace)
+        for feed in feeds(workspace)
     ]
 
 
@@ -63,4 +65,4 @@ def record_usage(
 @operations.mutation(Role.ADMIN)
 def retire_usage_feed(info: Info, name: str, reason: Reason = None) -> Change:
     """Stops expecting reports from a feed, so that its silence postpones nothing. Its totals stay."""
-    return Change(revision=feeds.retire_feed(info.context.workspace, name, info.context.caller, reason))
+    return Change(revision=retire_feed(info.context.workspace, name, info.context.caller, reason))

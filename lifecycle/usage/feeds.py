@@ -1,36 +1,22 @@
-"""Who reports usage, and whether they still do. Without that, dead telemetry would look like disuse."""
+"""Keeps track of who reports usage, and up to when. Without that, dead telemetry would look like disuse."""
 
 from collections.abc import Collection
 from itertools import pairwise
-from typing import NamedTuple
 
 from ...graph.access import Caller, Role
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change
 from ...graph.workspace import Workspace
+from ...removal.consequences.feeds import FEEDS, Feed, feeds
 from ..options import LifecycleOptions
-from ..times import day_of, days_between, now_of
+from ..times import days_between
 
-FEEDS = "usage-feed"
 _REMEMBERED_BATCHES = 100
-
-
-class Feed(NamedTuple):
-    name: str
-    since: str
-    until: str  # The latest moment that it has reported on.
-    silence_days: float  # It is silent when it has not reported for longer.
-    resumed: str | None = None  # When its last silence ended.
-    batches: list[str] = []  # The latest idempotency keys.
 
 
 def feed_name(caller: Caller, label: str | None) -> str:
     """It starts with the token's name, so that nobody can keep another's feed looking alive."""
     return f"{caller.name}/{label}" if label else caller.name
-
-
-def feeds(workspace: Workspace) -> list[Feed]:
-    return [Feed(**stored.value) for stored in workspace.store.values(workspace.name, FEEDS)]
 
 
 def has_batch(workspace: Workspace, name: str, key: str) -> bool:
@@ -52,23 +38,6 @@ def note_report(
         feed = Feed(name, min(feed.since, *moments), later[-1], options.feed_silence_days, resumed, batches)
         if workspace.store.put_value(workspace.name, FEEDS, name, feed._asdict(), stored.version if stored else 0):
             return
-
-
-def silence_of(feed: Feed, workspace: Workspace) -> str | None:
-    """Why this feed may have missed a recent use, if it may."""
-    if days_between(feed.until, now_of(workspace)) > feed.silence_days:
-        return f"The usage feed {feed.name} has been silent since {day_of(feed.until)}."
-    if feed.resumed and day_of(feed.resumed) > workspace.first_recent_day():
-        return (
-            f"The usage feed {feed.name} was silent until {day_of(feed.resumed)}, "
-            f"so it does not cover the last {workspace.options.usage_days} days."
-        )
-    return None
-
-
-def silences(workspace: Workspace) -> list[str]:
-    found = (silence_of(feed, workspace) for feed in feeds(workspace))
-    return [f"{silence} If it has ended for good, an admin can retire it." for silence in found if silence]
 
 
 def retire_feed(workspace: Workspace, name: str, caller: Caller, reason: str | None) -> int:

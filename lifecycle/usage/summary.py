@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...graph.model import UsageTotal
 from ...graph.workspace import View, Workspace
 from ...removal.consequences.records import UseShare, UseSummary
-from ...removal.consequences.use import shares, summarise_use
+from ...removal.consequences.use import feeds_are_alive, shares, summarise_use
 from ..times import day_of, now_of
 
 
@@ -60,10 +60,10 @@ def usage_by_node(workspace: Workspace, ids: Collection[str]) -> dict[str, Usage
     for total in workspace.store.usage(workspace.name, {part for parts in within.values() for part in parts}):
         stored[total.node].append(total)
     first_day, today = workspace.first_recent_day(), date.fromisoformat(day_of(now_of(workspace)))
-    found = {}
+    found, alive = {}, feeds_are_alive(workspace)
     for id_, parts in within.items():
         totals = [total for part in parts for total in stored.get(part, ())]
-        summary = summarise_use(workspace, view, [id_] if id_ in view.index else [], totals)
+        summary = summarise_use(workspace, view, [id_] if id_ in view.index else [], totals, alive)
         found[id_] = Usage(summary, totals, [total for total in totals if total.day >= first_day], today)
     return found
 

@@ -120,7 +120,8 @@ def test_an_editor_cannot_age_a_dependency_into_lapsing(embedded_api):
     embedded_api.upsert(["a", "b"])
     use(embedded_api, {"target": "b", "caller": "a"})
     embedded_api.as_role(Role.EDITOR)("""mutation { overrideDependency(
-      dependency: {source: "a", target: "b"}, facts: {lastAccess: "2001-01-01T00:00:00Z", frequency: 0}) { revision } }""")
+      dependency: {source: "a", target: "b"}, facts: {lastAccess: "2001-01-01T00:00:00Z", frequency: 0}
+    ) { revision } }""")
     assert lapse(embedded_api) == []
 
 
