@@ -7,11 +7,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..graph.model import Confidence, DependencyType, Json, NodeKind, Outcome, Stage, Strength
 from .config import ScanConfig
 from .forms import Form
+from .syntax.layout import DATA, MARKDOWN, Layout
+
+SCRIPTS = frozenset({"", ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".mk"})
+_PROSE = MARKDOWN | {".txt", ".rst", ".adoc", ".xml", ".html", ".htm", ".svg", ".mmd", ".dot", ".tmpl", ".prompty"}
 
 
 class SourceFile:
@@ -22,7 +27,13 @@ class SourceFile:
         self.text = text
         self.config = config
         self.folder, _, self.name = path.rpartition("/")  # The root's folder is "".
-        self.suffix = self.name[self.name.rfind(".") :].lower() if "." in self.name else ""
+        self.suffix = self.name[self.name.rfind(".") :].lower() if "." in self.name[1:] else ""
+        self.is_prose = self.suffix in _PROSE
+        self.is_code = not (self.is_prose or self.suffix in DATA or self.suffix in SCRIPTS)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.text, self.suffix)
 
     @cached_property
     def data(self) -> bytes:
@@ -36,7 +47,7 @@ class SourceFile:
         return len(self.data[:byte_offset].decode("utf-8", "surrogateescape"))
 
     def line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return self.layout.line_at(offset)[0]
 
 
 class Component(NamedTuple):
@@ -67,7 +78,7 @@ class By(StrEnum):
 
 
 class Mention(NamedTuple):
-    """A place that may refer to something. It hides whatever the plain search for paths and names finds in its span."""
+    """A place that may refer to something. Unless it is dropped, it hides what the plain search finds in its span."""
 
     start: int  # Offset of `token` in the text, in characters.
     token: str  # Exactly as written.
@@ -81,6 +92,7 @@ class Mention(NamedTuple):
     required: bool = False  # If nothing matches a path or name it is BROKEN; otherwise it is dropped.
     fragment: str = ""  # The fragment that holds it. Default: the one whose lines do, else the file.
     detail: tuple[str, ...] = ()  # For the reader's own linker.
+    dependency: Json = MappingProxyType({})  # Fields of the dependency that it backs, such as `weight` and `facts`.
 
 
 @dataclass(slots=True)
@@ -89,10 +101,11 @@ class Facts:
     mentions: list[Mention] = field(default_factory=list)
     # Plain JSON that linkers need from this file, such as tsconfig paths. When it changes, every file is linked again.
     shared: dict[str, Any] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)  # What the file meant to declare and could not. It becomes a gap.
 
 
 class Link(NamedTuple):
-    """Where a mention leads. Only RESOLVED, AMBIGUOUS and DYNAMIC have a target; EXTERNAL ones are not stored."""
+    """Where a mention leads. Only RESOLVED, AMBIGUOUS and DYNAMIC have a target."""
 
     target: str | None  # A node id, from `Tree.id`.
     rule: str

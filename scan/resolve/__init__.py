@@ -1,0 +1,1 @@
+"""From the facts of single files to nodes, references and dependencies."""

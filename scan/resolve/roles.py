@@ -1,0 +1,59 @@
+"""What a file is for, going by its path and its first lines."""
+
+import re
+
+from ...graph.model import FileRole
+from ..facts import SourceFile
+
+_TEST = re.compile(
+    r"(?:^|/)(?<!commands/)(?<!skills/)(?<!agents/)(?<!workflows/)(?<!plugins/)"
+    r"(?:tests|js_tests|__tests__|__mocks__|__snapshots__|fixtures|__fixtures__|testdata|e2e|evals)/"
+    r"|^(?:(?:packages|apps|src|sdk)/(?:[^/]+/)?)?test/|^spec/.*\.(?:rb|js|ts)$"
+    r"|(?:^|/)(?:test_[^/]*\.py|conftest\.py|tests\.py|[^/]*(?:_test\.(?:py|go)|\.(?:test|spec)\.[cm]?[jt]sx?))$"
+)
+_GENERATED = re.compile(
+    r"^(?:packages/[^/]+/)?(?:dist|web-bundles)/|[.-]lock\.(?:ya?ml|json)$|\.lock$|\.min\.(?:js|css)$|\.map$|\.pot?$"
+    r"|\.generated\.|(?:^|/)_{0,2}generated_{0,2}/|\.egg-info/"
+)
+_GENERATED_NOTICE = re.compile(
+    r"^\W*(?:@generated|(?:this (?:file|document|page) (?:is|was|has been) )?(?:auto-?|automatically )generated\b"
+    r"|(?:code |this file (?:is|was) )?generated\b.*do not (?:edit|modify)|do not (?:edit|modify)\b.*generated)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HISTORY = re.compile(
+    r"(?:^|/)(?:change-?log|changes|history|news|release[-_ ]?notes?|releases)(?:[._-][^/]*)?$"
+    r"|(?:^|/)(?:\.changesets?|\.planning|changelogs?|release[-_]?notes|releases|plans|brainstorms|_?archived?)/"
+    r"|(?:^|/)(?:19|20)\d\d-\d\d-\d\d[^/]*(?:/|$)",
+    re.IGNORECASE,
+)
+_TOMBSTONE = re.compile(r"(?:^|[._-])(?:legacy|removals|removed|retired|obsolete|tombstones?|deprecated)[._-]", re.I)
+_DOCS = re.compile(
+    r"(?:^|/)(?:docs?|documentation|website|wiki|site|guides|ISSUE_TEMPLATE)/"
+    r"|(?:^|/)(?:readme|contributing|contributors|license|security|code[-_]of[-_]conduct|pull_request_template"
+    r"|authors|notice|faq|roadmap|todo)(?:[._-][^/]*)?$",
+    re.IGNORECASE,
+)
+
+
+def role_of(source: SourceFile) -> FileRole:
+    """The catalogue overrules this for a file that defines a component, and the linking for one that is loaded."""
+    path, is_page = source.path, source.is_prose or not source.suffix
+    if _GENERATED.search(path) or _GENERATED_NOTICE.search(source.text, 0, 600):
+        return FileRole.GENERATED
+    if _TEST.search(path):
+        return FileRole.TEST
+    if is_page and _HISTORY.search(path):
+        return FileRole.HISTORY
+    if source.suffix != ".md" and _TOMBSTONE.search(source.name):
+        return FileRole.TOMBSTONE
+    is_loose_page = source.is_prose and not source.folder and source.suffix not in (".txt", ".xml", ".html")
+    if is_loose_page or (not source.is_code and _DOCS.search(path)) or path.startswith(("docs/", "website/")):
+        return FileRole.DOCS
+    return FileRole.LIVE
+
+
+def role_within(folder: str, path: str, role: FileRole) -> FileRole:
+    """Inside a skill or workflow only the rest of the path counts: a skill may well be called "changelog"."""
+    rest = path[len(folder) :].lstrip("/")
+    pattern = {FileRole.HISTORY: _HISTORY, FileRole.DOCS: _DOCS}.get(role)
+    return FileRole.LIVE if pattern and not pattern.search(rest) else role

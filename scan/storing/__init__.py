@@ -1,0 +1,1 @@
+"""From a snapshot to a change of the stored graph."""

@@ -1,0 +1,1 @@
+"""Where things stand in a file: its fields, fences, headings and path-like words."""
