@@ -4,6 +4,7 @@ import math
 import re
 import reprlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Any
@@ -70,13 +71,25 @@ def weight(value: Any) -> float:
     return result
 
 
-def moment(value: Any) -> str:
+def moment(value: Any, timespec: str = "auto") -> str:
+    days = _days_meant(value) if isinstance(value, str) and "-" not in value else []
+    if len(days) > 1:
+        raise ValueError(f"{value!r} is ambiguous: write {' or '.join(days)}")
     try:
-        parsed = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+        parsed = datetime.fromisoformat(days[0] if days else value.isoformat() if isinstance(value, date) else value)
         parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-        return parsed.isoformat(timespec="milliseconds")
+        return parsed.isoformat(timespec=timespec)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"must be a time such as 2025-01-31 or 2025-01-31T09:30Z, not {reprlib.repr(value)}") from None
+
+
+def _days_meant(written: str) -> list[str]:
+    """A spreadsheet saves dates in its country's order."""
+    days = set()
+    for form in ("%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y"):
+        with suppress(ValueError):
+            days.add(datetime.strptime(written, form).date().isoformat())
+    return sorted(days)
 
 
 def one_of(*members: StrEnum) -> Callable[[Any], Any]:
@@ -121,12 +134,13 @@ CONVERTERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("id", "name", "subkind", "parent", "owner", "source", "target"), label),
     **dict.fromkeys(("core", "entry_point", "bidirectional"), flag),
     **dict.fromkeys(("revenue", "frequency"), number),
-    **dict.fromkeys(("created", "last_access"), moment),
     **dict.fromkeys(("alternatives", "compliance", "access_pattern"), texts),
     **dict.fromkeys(("features", "processes"), named),
     "aliases": lambda value: tuple(map(label, items(value))),
+    "created": lambda value: moment(value, "milliseconds"),  # As a commit stamps it, so that times sort as text.
     "description": text,
     "kind": one_of(*NodeKind),
+    "last_access": moment,
     "migration_complexity": lambda value: text(value).upper(),
     "stage": one_of(*Stage),
     "strength": one_of(*Strength),
