@@ -8,6 +8,7 @@ from ...graph.risk import counted, listed
 from ...removal.consequences.records import Consequences, UseStatus
 from ...removal.consequences.survey import Survey
 from ...removal.edits.actions import CleanupAction
+from ...removal.planning.blockers import Blocker
 from ...removal.planning.plan import Plan
 from .migration import Migration
 from .records import Advice, Alternative, Contingency, Recommendation, Sufficiency
@@ -19,7 +20,7 @@ _STOP_A_DEPRECATION_TOO = {"CORE", "REPOSITORY_ROOT"}
 def recommend(survey: Survey, plan: Plan, alternatives: Sequence[Alternative]) -> Recommendation:
     """`plan` is that of a hard removal without force."""
     codes = {blocker.code for blocker in plan.blockers}
-    reasons = [blocker.cause for blocker in plan.blockers] + list(_open_duties(survey, alternatives))
+    reasons = [_cause(survey, plan, blocker) for blocker in plan.blockers] + list(_open_duties(survey, alternatives))
     if codes & _LIFTED_BY_TIME and not codes & _STOP_A_DEPRECATION_TOO:
         advice = Advice.DEPRECATE
     elif reasons:
@@ -30,6 +31,14 @@ def recommend(survey: Survey, plan: Plan, alternatives: Sequence[Alternative]) -
     if advice is Advice.DEPRECATE and all(node.state is not State.ACTIVE for node in plan.targets):
         reasons, command = ["It is already being retired.", *reasons], _command(plan, Advice.FIX_FIRST)
     return Recommendation(advice=advice, reasons=reasons, command=command, unknowns=list(_unknowns(survey)))
+
+
+def _cause(survey: Survey, plan: Plan, blocker: Blocker) -> str:
+    """With names where the blocker has ids, as this is read aloud."""
+    if blocker.code == "DEPENDENT_BREAKS":
+        breaking = survey.index.positions(plan.residue.breaking)
+        return f"{counted(len(breaking), 'direct dependent')} would break: {survey.some(breaking)}."
+    return "It is deployed." if blocker.code == "DEPLOYED" else blocker.cause
 
 
 def _command(plan: Plan, advice: Advice) -> str:

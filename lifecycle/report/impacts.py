@@ -30,12 +30,14 @@ def bounded(names: Sequence[str]) -> list[str]:
 def technical_impact(
     survey: Survey, cleanups: Sequence[Cleanup], migration: Migration, alternatives: Sequence[Alternative]
 ) -> TechnicalImpact:
-    rollback = _rollback(survey, cleanups)
+    rollback, links = _rollback(survey, cleanups), survey.links
     return TechnicalImpact(
         direct_dependents=len(survey.dependents()),
         critical_dependents=len(survey.dependents(Strength.CRITICAL)),
         affected_capsules=int(survey.is_kind(NodeKind.CAPSULE)[survey.impact.reached.nodes].sum()),
-        integration_points=int(np.isin(survey.links.type_bits, _INTEGRATIONS).sum()),
+        integration_points=int(
+            (np.isin(links.type_bits, _INTEGRATIONS) & (links.levels >= LEVEL[Strength.IMPORTANT])).sum()
+        ),
         provided_services=bounded(feature_names(survey) + [n.name for n in survey.removed if n.subkind == "endpoint"]),
         downtime_hours=migration.downtime,
         rollback_complexity=worst(rating for rating, _ in rollback),
@@ -91,7 +93,7 @@ def business_impact(survey: Survey, ratings: Mapping[Dimension, Rating]) -> Busi
         critical_processes=len({process.name for process in critical}) if serving else None,
         continuity_risk=continuity,
         revenue_stopped=revenue(stops=True),
-        revenue_degraded=revenue(stops=False),
+        revenue_degraded=revenue(stops=False) if survey.impact.counts[Effect.DEGRADES] else 0,
         revenues=[stake(fact, "revenue", revenue=fact.value) for fact in revenues[:MOST_LISTED]],
         duties=[stake(fact, duty) for fact in bound for duty in fact.value][:MOST_LISTED] if bound else None,
         compliance_risk=ratings[Dimension.LEGAL],

@@ -1,6 +1,7 @@
 """The report as a document: the decision first, then its evidence, then the plan."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from ...graph.model import DependencyType, Effect
 from ...graph.risk import Risk, counted, listed
@@ -15,7 +16,7 @@ _MOST_HOPS = 6
 _ADVICE = {
     Advice.REMOVE: "It can be removed now.",
     Advice.FIX_FIRST: "These must be settled before it can go:",
-    Advice.DEPRECATE: "Retire it over time, since a removal today would be refused:",
+    Advice.DEPRECATE: "Retire it over time. These stand in the way of removing it today:",
 }
 
 
@@ -42,7 +43,8 @@ def _decision(report: Report) -> Iterator[str]:
     yield paragraph(_ADVICE[advice.advice])
     yield bullets(advice.reasons)
     yield code(advice.command)
-    counts = plan.impact.counts
+    counts, best = plan.impact.counts, next(iter(report.alternatives), None)
+    end = report.timeline.phases[-1].end
     rows: list[tuple[str, object]] = [
         ("Risk", _risk(plan.risk)),
         *([("Risk after the redirects", _risk(plan.residual_risk))] if plan.replacement else []),
@@ -51,8 +53,9 @@ def _decision(report: Report) -> Iterator[str]:
         ("Nodes slightly affected", counts[Effect.MINOR] + counts[Effect.DEV_ONLY]),
         ("Affected users", business.affected_users),
         ("Yearly revenue that stops", business.revenue_stopped),
+        ("Best alternative", f"{best.name} (cover: {words(best.sufficiency)})" if best else "none declared"),
         ("Migration effort", f"{words(report.mitigation.effort_hours.value)} h"),
-        ("Could be gone by", report.generated_at if advice.advice is Advice.REMOVE else report.timeline.phases[-1].end),
+        ("Could be gone by", "today" if advice.advice is Advice.REMOVE else f"{end}, on the timeline below"),
     ]
     yield table(("In brief", ""), rows)
     if unknowns := [*advice.unknowns, *report.consequences.omitted]:
@@ -209,11 +212,12 @@ def _alternatives(report: Report) -> Iterator[str]:
         yield paragraph("Nobody has named a replacement or declared an alternative.")
     for each in report.alternatives:
         role = " (the replacement)" if each.is_replacement else ""
-        yield heading(3, f"{each.name}{role}: cover {words(each.sufficiency)}")
+        yield heading(3, f"{each.name}{role}")
         uses = f" (recent uses: {words(each.uncovered_uses)})" if each.uncovered else ""
         lines = {
+            "Cover": each.sufficiency,
             "Problem": each.problem,
-            "Covers": each.covered,
+            "Offers too": each.covered,
             "Leaves uncovered": words(each.uncovered) + uses,
             "Dependents that need those": each.uncovered_dependents,
             "Duties and processes that it does not declare": each.uncovered_duties,
@@ -229,7 +233,7 @@ def _path(path: MigrationPath) -> tuple[object, ...]:
         path.owners or None,
         needs,
         path.to or "-",
-        "automatic" if path.automatic else work,
+        "none: Excise edits it" if path.automatic else work,
         path.places or "-",
     )
 
@@ -265,4 +269,8 @@ def _timeline(report: Report) -> Iterator[str]:
     ]
     yield table(("Phase", "Start", "End", "Days", "Slack", "Work"), rows)
     yield paragraph(f"{' → '.join(timeline.critical_path)}: {timeline.total_days:,} days.", "Critical path:")
-    yield paragraph(f"A deprecation with its default notice periods takes {words(timeline.deprecation_days)} days.")
+    end = timeline.phases[0].start + timedelta(days=timeline.deprecation_days)
+    yield paragraph(
+        f"A deprecation started today would end on {end}, after {words(timeline.deprecation_days)} days, "
+        "as it keeps to the notice periods in the settings unless an admin shortens them."
+    )

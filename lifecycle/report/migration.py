@@ -72,8 +72,7 @@ def plan_migration(
             chosen.setdefault(unit_of_link.item(link), own)
     covers = np.full(len(units), _COVER[best.sufficiency if best else Sufficiency.NONE])
     covers[list(chosen)] = [_COVER[alternative.sufficiency] for alternative in chosen.values()]
-    # What can do without it needs nowhere to go.
-    covers[(levels < LEVEL[Strength.IMPORTANT]) | ((grades == 0) & (levels < LEVEL[Strength.CRITICAL]))] = 1
+    covers[(grades == 0) & (levels < LEVEL[Strength.CRITICAL])] = 1  # It goes on without, so it needs nowhere to go.
     places = _places(survey, units[read[:MOST_LISTED]])
 
     def path(unit: int) -> MigrationPath:
@@ -84,7 +83,7 @@ def plan_migration(
             owners=list(owners.get(id_, ())),
             strength=_STRENGTH_OF[levels.item(unit)],
             types=[type_ for type_, bit in TYPE_BIT.items() if types[unit] & bit],
-            to=to.name if to and to.id != id_ else None,
+            to=to.name if to and to.id != id_ and (grades[unit] or to.is_replacement) else None,
             automatic=not grades[unit],
             complexity=Rating(_GRADES[max(1, grades.item(unit))].upper()),
             complexity_supplied=bool(supplied[unit]),
@@ -100,6 +99,7 @@ def plan_migration(
                 teams[team] += work.item(unit)
         return float(max([work.max(initial=0), *teams.values()]))
 
+    matter = levels >= LEVEL[Strength.IMPORTANT]
     broken = by_unit((links.levels == LEVEL[Strength.CRITICAL]) & (link_grades > 0)) > 0
     return Migration(
         len(units),
@@ -107,7 +107,7 @@ def plan_migration(
         [path(unit) for unit in read[:MOST_LISTED]],
         _effort(grades, rates),
         _downtime(int(broken.sum()), busiest(hours * broken)),
-        _likelihood(survey, (np.array(_EASE)[grades] * covers)[levels >= LEVEL[Strength.IMPORTANT]]),
+        _likelihood(survey, np.array(_EASE)[grades[matter]], covers[matter]),
         busiest(hours),
     )
 
@@ -176,14 +176,19 @@ def _downtime(broken: int, hours: float) -> Estimate:
     return Estimate(value=hours, formula=formula)
 
 
-def _likelihood(survey: Survey, chances: Array) -> Estimate:
-    mean = float(chances.mean()) if len(chances) else 1.0
-    about = f"the mean of ease × cover over {counted(len(chances), 'path')}" if len(chances) else "nothing needs it"
+def _likelihood(survey: Survey, eases: Array, covers: Array) -> Estimate:
+    mean, working = 1.0, "1 (nothing known needs it)"
+    if len(eases):
+        mean, groups = float((eases * covers).mean()), Counter(zip(eases.tolist(), covers.tolist(), strict=True))
+        terms = (
+            f"{counted(n, 'path')} × ease {ease:g} × cover {cover:g}" for (ease, cover), n in sorted(groups.items())
+        )
+        working = f"({' + '.join(terms)}) ÷ {len(eases):,}"
     blind_spots = {
         "no usage data": survey.usage.status is UseStatus.NO_DATA,
         "a gap in the scan": bool(survey.view.gaps),
         "possible references": any(reference.is_doubt for reference in survey.references),
     }
     held = [name for name, holds in blind_spots.items() if holds]
-    formula = " × ".join([f"{mean:.2f} ({about})", *(f"{_BLIND_SPOT} ({name})" for name in held)])
+    formula = " × ".join([working, *(f"{_BLIND_SPOT} ({name})" for name in held)])
     return Estimate(value=round(mean * _BLIND_SPOT ** len(held), 2), formula=formula)

@@ -51,7 +51,7 @@ class TechnicalImpact(BaseModel):
     direct_dependents: int
     critical_dependents: int = Field(description="Direct dependents with a CRITICAL dependency.")
     affected_capsules: int = Field(description="Capsules that are affected, at any depth.")
-    integration_points: int = Field(description="RUNTIME, DATA and CONFIGURATION dependencies on it.")
+    integration_points: int = Field(description="RUNTIME, DATA and CONFIGURATION dependencies, IMPORTANT or more.")
     provided_services: list[str] = Field(description=f"Its features and endpoints. {_FIRST}")
     downtime_hours: Estimate = Field(description="Working hours until all that breaks runs again, if it went today.")
     rollback_complexity: Rating

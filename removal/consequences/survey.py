@@ -97,7 +97,8 @@ class Survey:
         backwards = inside[2 * crossing]
         keep = (edges.type_bits[crossing] & ~np.uint8(CONTAINS_BIT) > 0) & (~backwards | edges.bidirectional[crossing])
         found = crossing[keep]
-        return Links(found, edges.ends[2 * found + backwards[keep]], edges.levels[found], edges.type_bits[found])
+        dependents = edges.ends[2 * found + backwards[keep]].astype(np.int32)
+        return Links(found, dependents, edges.levels[found], edges.type_bits[found])
 
     def dependents(self, weakest: Strength = Strength.DEVELOPMENTAL, type_: DependencyType | None = None) -> Array:
         """The direct dependents, through a dependency of at least this strength."""
