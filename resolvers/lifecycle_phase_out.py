@@ -4,9 +4,8 @@ from typing import Annotated
 
 import strawberry
 
-from ..graph.errors import Code, ExciseError
 from ..lifecycle.phase_out import records
-from ..lifecycle.phase_out.planning import feature_standings
+from ..lifecycle.phase_out.planning import feature_standing, feature_standings
 from ..lifecycle.process import Progress
 from ..schema.context import Info
 from ..schema.inputs import Reason
@@ -56,9 +55,7 @@ def features(info: Info, ref: str, first: First = 50, after: After = None) -> Co
 @operations.query()
 def feature(info: Info, ref: str, name: str) -> FeatureStatus:
     """The state of one feature, for a running system to act on."""
-    if (standing := feature_standings(info.context.workspace, ref).get(name)) is None:
-        raise ExciseError(Code.NOT_FOUND, f"{ref[:200]!r} has no feature called {name[:200]!r}.")
-    return feature_status_of(standing)
+    return feature_status_of(feature_standing(info.context.workspace, ref, name))
 
 
 @operations.mutation(destructive=True)

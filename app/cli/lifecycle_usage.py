@@ -54,6 +54,13 @@ def record(
     session.show({"revision": revision}, lambda console, _: console.print("Recorded."))
 
 
+@command(app)
+def heartbeat(session: Session, feed: Feed = None) -> None:
+    """Report that a feed is alive and has seen no use."""
+    data = session.graphql(_RECORD, events=[], feed=feed, skip=False)["recordUsage"]
+    session.show(data, lambda console, _: console.print("Recorded."))
+
+
 def _as_input(use: "Use", at: str) -> dict[str, Any]:
     return use._asdict() | {"at": at if use.at else None}
 

@@ -4,14 +4,14 @@ Its last two phases are an ordinary soft and hard removal. They are read from th
 is one timer, and a removal or a restore by hand shows at once.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from enum import StrEnum
 from typing import ClassVar, NamedTuple
 
-from ...graph.model import Json, Node, State
+from ...graph.model import Node, State
 from ...graph.sources import current_ids
 from ...graph.workspace import Workspace, stamp
-from ...removal.records import SoftRemoval, find_removal, removed_nodes, soft_removals
+from ...removal.records import Removal, SoftRemoval, list_removals, removed_nodes, soft_removals
 from ..process import Process, Progress, held_after_revert, last_revert, pick, stored_processes
 from ..times import days_after
 
@@ -79,22 +79,25 @@ def deprecations(workspace: Workspace) -> list[Deprecation]:
         return stored
     nodes = workspace.nodes({deprecation.node for deprecation in unfinished})
     soft = {id_: removal for removal in soft_removals(workspace) for id_ in removal.earlier}
-    removed, revert = removed_nodes(workspace), last_revert(workspace)
+    removed, revert = _hard_removals(workspace, {d.node for d in unfinished}), last_revert(workspace)
     moved = current_ids(workspace, {d.replacement for d in unfinished if d.replacement})
 
     def current(d: Deprecation) -> Deprecation:
         d = d.but(replacement=moved.get(d.replacement or ""))
-        return held_after_revert(_following(workspace, d, nodes.get(d.node), soft.get(d.node), removed), revert)
+        return held_after_revert(_following(d, nodes.get(d.node), soft.get(d.node), removed.get(d.node)), revert)
 
     return [current(deprecation) if deprecation.is_open else deprecation for deprecation in stored]
 
 
-def _following(
-    workspace: Workspace, d: Deprecation, node: Node | None, soft: SoftRemoval | None, removed: Mapping[str, Json]
-) -> Deprecation:
+def _hard_removals(workspace: Workspace, ids: Collection[str]) -> dict[str, Removal]:
+    removed = {id_: node["removal"] for id_, node in removed_nodes(workspace).items() if id_ in ids}
+    removals = {removal.id: removal for removal in list_removals(workspace)} if removed else {}
+    return {id_: removals[removal] for id_, removal in removed.items() if removal in removals}
+
+
+def _following(d: Deprecation, node: Node | None, soft: SoftRemoval | None, removal: Removal | None) -> Deprecation:
     # An active node with the same id is a new one.
-    if d.node in removed and (node is None or node.state is State.ACTIVE):
-        removal = find_removal(workspace, removed[d.node]["removal"])
+    if removal and (node is None or node.state is State.ACTIVE):
         starts = d.starts | {Phase.HARD_REMOVAL: (at := stamp(removal.started))}
         return d.but(status=Progress.DONE, starts=starts, due=at, removal=removal.id, paused_at=None, note=None)
     if soft:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ...graph.model import Change, Json, Record, Rows
+from ...graph.model import Change, Event, Json, Record, Rows
 from ...graph.risk import listed
+from ...graph.stores.port import EventFilter
 from ...graph.workspace import Workspace, stamp
 from ...removal.records import SoftRemoval, soft_removals
 from ..options import LifecycleOptions
-from ..process import last_revert
 from ..times import day_of, days_after, days_between, now_of
 from .messages import message_about
 
@@ -24,26 +24,43 @@ def earliest_removals(
     """By soft removal, when the scheduler may complete it. None while its warning has yet to go out."""
     if not removals:
         return {}
-    warnings, revert = workspace.records(_WARNINGS), last_revert(workspace)
-    return {soft.id: _earliest(soft, warnings.get(soft.id), revert, options) for soft in removals}
+    warnings, now = workspace.records(_WARNINGS), now_of(workspace)
+    since = min(stamp(soft.due) for soft in removals)
+    undos = [
+        event
+        for kind in ("revert", "restore")
+        for event in (
+            workspace.store.events(workspace.name, EventFilter(kind=kind, since=since)) if since <= now else ()
+        )
+    ]
+
+    def earliest(soft: SoftRemoval) -> str | None:
+        due, warning = stamp(soft.due), warnings.get(soft.id)
+        if any(_brought_back(soft, event, warning) for event in undos):
+            return None
+        if warning:
+            return max(due, warning["until"]) if warning["due"] == due else None
+        return due if due <= now and _is_short(soft, options) else None
+
+    return {soft.id: earliest(soft) for soft in removals}
 
 
-def _earliest(
-    soft: SoftRemoval, warning: Json | None, revert: tuple[int, str], options: LifecycleOptions
-) -> str | None:
-    due, (revision, reverted_at) = stamp(soft.due), revert
-    # What a revert brought back is overdue, and must not vanish again unannounced.
-    if reverted_at >= due and revision > (warning["revision"] if warning else 0):
-        return None
-    if warning:
-        return max(due, warning["until"]) if warning["due"] == due else None
-    # With so short a grace period, the message about the soft removal was the final warning.
-    return due if days_between(stamp(soft.started), due) <= options.final_warning_days else None
+def _brought_back(soft: SoftRemoval, undo: Event, warning: Json | None) -> bool:
+    """What a revert or a withdrawn branch leaves overdue must not vanish again unannounced."""
+    concerns_it = undo.kind == "revert" or not set(undo.subjects).isdisjoint(soft.targets)
+    is_later = undo.revision > warning["revision"] if warning else undo.at > stamp(soft.started)
+    return concerns_it and is_later and undo.at >= stamp(soft.due)
+
+
+def _is_short(soft: SoftRemoval, options: LifecycleOptions) -> bool:
+    """Its first message already came no earlier than a final warning would, so a missed warning delays nothing."""
+    return days_between(stamp(soft.started), stamp(soft.due)) <= options.final_warning_days
 
 
 def warn(workspace: Workspace, options: LifecycleOptions, soft: SoftRemoval, actor: str) -> str | None:
     """Sends the warning if its time has come, and returns its title."""
-    until = days_after(now_of(workspace), options.final_warning_days)
+    now, due = now_of(workspace), stamp(soft.due)
+    until = due if now < due and _is_short(soft, options) else days_after(now, options.final_warning_days)
 
     def attempt(revision: int) -> str | None:
         if soft not in soft_removals(workspace) or earliest_removals(workspace, options, [soft])[soft.id]:
@@ -61,4 +78,4 @@ def warn(workspace: Workspace, options: LifecycleOptions, soft: SoftRemoval, act
         workspace.commit(change, revision, kind="final-warning", actor=actor, subjects=soft.targets, details=details)
         return message.title
 
-    return workspace.write(attempt) if until >= stamp(soft.due) else None
+    return workspace.write(attempt) if until >= due else None

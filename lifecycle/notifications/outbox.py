@@ -90,7 +90,9 @@ def deliver(workspace: Workspace, options: LifecycleOptions) -> int:
         waiting, now = _notification(stored.value), now_of(workspace)
         endpoints = _endpoints(waiting.message, options)
         if waiting.sent or not endpoints:
-            if days_between(waiting.sent or waiting.created, now) > options.outbox_days:
+            # One that has been tried has an endpoint in another process's settings, so it stays.
+            is_owed = waiting.attempts and not waiting.sent
+            if not is_owed and days_between(waiting.sent or waiting.created, now) > options.outbox_days:
                 store.drop_value(workspace.name, OUTBOX, waiting.id)
         elif waiting.next_attempt <= now:
             # Whoever moves the next attempt on has claimed the message. If it dies, that time comes, and another tries.

@@ -28,6 +28,17 @@ def feature_standings(workspace: Workspace, ref: str) -> dict[str, FeatureStandi
     return active | standings(workspace, node.id, now_of(workspace))
 
 
+def feature_standing(workspace: Workspace, ref: str, name: str) -> FeatureStanding:
+    """Running systems ask this often, so the usage totals are read only for a feature that nothing else knows."""
+    node = workspace.resolve(ref)
+    if standing := standings(workspace, node.id, now_of(workspace)).get(name):
+        return standing
+    is_declared = any(feature["name"] == name for feature in node.facts.get("features", ()))
+    if not is_declared and name not in known_features(node, usage_of(workspace, node.id)):
+        raise ExciseError(Code.NOT_FOUND, f"{node.name} has no feature called {name[:200]!r}.")
+    return FeatureStanding(name)
+
+
 def rate_features(
     workspace: Workspace, options: LifecycleOptions, node: Node, only: Collection[str] | None
 ) -> list[RatedFeature]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from ...graph.model import Strength
 from ...graph.risk import listed
 from ...graph.workspace import Workspace
+from ...removal.records import removed_nodes
 from ..process import Process, Progress, held_after_revert, last_revert, pick, stored_processes
 from ..times import days_after
 
@@ -105,8 +106,16 @@ class FeatureStanding(NamedTuple):
 def phase_outs(workspace: Workspace) -> list[PhaseOut]:
     """Newest first."""
     stored = stored_processes(workspace, PhaseOut)
-    revert = last_revert(workspace) if any(phase_out.is_open for phase_out in stored) else (0, "")
-    return [held_after_revert(phase_out, revert) for phase_out in stored]
+    nodes = {phase_out.node for phase_out in stored if phase_out.is_open}
+    if not nodes:
+        return stored
+    gone, revert = (nodes - workspace.nodes(nodes).keys()) & removed_nodes(workspace).keys(), last_revert(workspace)
+    return [
+        p.but(status=Progress.DONE, note="The node has been removed.")
+        if p.is_open and p.node in gone
+        else held_after_revert(p, revert)
+        for p in stored
+    ]
 
 
 def find_phase_out(workspace: Workspace, ref: str) -> PhaseOut:

@@ -107,16 +107,16 @@ def _holds(workspace: Workspace, phase_out: PhaseOut, step: Step) -> Iterator[Ho
         cause = f"{counted(uses, 'use')} in the last {usage.summary.days} days named it, or named no feature."
         yield "RECENT_USE", f"{cause} Wait, {lift}"
     yield from (("FEED_SILENT", silence) for silence in silences(workspace))
-    if needing := _needing(workspace, phase_out, step, has_usage_data=usage.summary.recent_uses is not None):
+    if needing := _needing(workspace, phase_out, step, {total.caller for total in usage.recent}):
         yield "STILL_NEEDED", f"It may still be needed by {listed(needing)}. Migrate those, {lift}"
 
 
-def _needing(workspace: Workspace, phase_out: PhaseOut, step: Step, *, has_usage_data: bool) -> list[str]:
-    """The dependents that name one of the features, and, with no usage data to go by, those that name none."""
+def _needing(workspace: Workspace, phase_out: PhaseOut, step: Step, callers: Collection[str]) -> list[str]:
+    """The dependents that name one of the features, and those of which nothing tells what they use."""
     inside, needing = set(contents(workspace.view(), phase_out.node)), set()
     for d in workspace.store.dependencies_on(workspace.name, inside):
         pattern = d.facts.get("access_pattern")
-        is_named = not set(pattern).isdisjoint(step.features) if pattern else not has_usage_data
+        is_named = not set(pattern).isdisjoint(step.features) if pattern else d.source not in callers
         if is_named and d.origin != USAGE_ORIGIN and d.strength in (Strength.CRITICAL, Strength.IMPORTANT):
             needing.add(d.source)
     return sorted(needing - inside)

@@ -38,7 +38,7 @@ def alert_on_removed(workspace: Workspace, totals: Sequence[UsageTotal], actor: 
         message = message_about(
             workspace,
             ids,
-            f"{listed(ids)} was used although it is removed",
+            f"Used although removed: {listed(ids)}",
             f"The latest use was at {max(total.last_at for total in theirs)}.",
             f"Used by: {listed(callers, 20)}" if callers else None,
             "It stays removed. Restore it, or move whatever still calls it.",

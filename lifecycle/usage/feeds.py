@@ -12,6 +12,7 @@ from ..options import LifecycleOptions
 from ..times import days_between
 
 _REMEMBERED_BATCHES = 100
+_MOST_FEEDS = 500
 
 
 def feed_name(caller: Caller, label: str | None) -> str:
@@ -19,9 +20,13 @@ def feed_name(caller: Caller, label: str | None) -> str:
     return f"{caller.name}/{label}" if label else caller.name
 
 
-def has_batch(workspace: Workspace, name: str, key: str) -> bool:
+def accepts(workspace: Workspace, name: str, key: str | None) -> bool:
+    """False for a batch that the feed has sent before."""
     stored = workspace.store.value(workspace.name, FEEDS, name)
-    return stored is not None and key in stored.value["batches"]
+    if stored is None and len(feeds(workspace)) >= _MOST_FEEDS:
+        message = f"There are already {_MOST_FEEDS} usage feeds. Give a feed the same name in every batch."
+        raise ExciseError(Code.LIMIT_EXCEEDED, message)
+    return stored is None or key not in stored.value["batches"]
 
 
 def note_report(

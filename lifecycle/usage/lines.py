@@ -49,16 +49,22 @@ class _Line(BaseModel):
 
 def read_uses(path: Path) -> Iterator[Use]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
+    is_empty = True
     try:
         with opener(path, "rt", encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):
                 if line.strip():
+                    is_empty = False
                     yield _use(line, path, number)
     except UnicodeDecodeError:
         raise ExciseError(Code.INVALID_INPUT, f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise ExciseError(Code.INVALID_INPUT, f"{path} cannot be read: {cause}.") from None
+    if is_empty:
+        # A failed export leaves one, and it must not pass for a report that nothing was used.
+        message = f"{path} is empty. If there really was no use, say so with `excise usage heartbeat`."
+        raise ExciseError(Code.INVALID_INPUT, message)
 
 
 def _use(text: str, path: Path, number: int) -> Use:

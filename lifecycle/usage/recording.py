@@ -15,7 +15,7 @@ from ..options import LifecycleOptions
 from ..times import day_of, now_of
 from .alerts import alert_on_removed, hard_removed_ids
 from .dependencies import Sighting, note_dependencies
-from .feeds import feed_name, has_batch, note_report
+from .feeds import accepts, feed_name, note_report
 
 MAX_COUNT = 2**31 - 1
 MAX_LABEL = 200
@@ -79,7 +79,7 @@ def record_usage(
     """All or nothing. An empty batch says that the feed is alive and has seen no use."""
     caller.require(Role.EDITOR, "record usage")
     name = feed_name(caller, feed and _label(feed, "The feed"))
-    if idempotency_key and has_batch(workspace, name, _label(idempotency_key, "The idempotency key")):
+    if not accepts(workspace, name, idempotency_key and _label(idempotency_key, "The idempotency key")):
         return Recorded(workspace.revision())
     batch = _checked(by_day(uses, workspace.now()), workspace.now())
     targets, unknown = _targets(workspace, {use.target for use, _ in batch})

@@ -1,10 +1,13 @@
 """What the tests of usage, retirement and notifications share."""
 
 import json
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+
+from excise.scan.sync import bind_repository
 
 RECORD = "mutation ($events: [UsageInput!]!, $feed: String) { recordUsage(events: $events, feed: $feed) { revision } }"
 
@@ -63,3 +66,89 @@ def receiving():
     with listening(answer) as address:
         receiver.url = f"json://{address}"
         yield receiver
+
+
+def tick(api):
+    return api("mutation { tick { ran done postponed problems sent } }")["tick"]
+
+
+def live_through(api, clock, days, *events, every=5):
+    """Lets the days pass with a usage feed that stays alive, and ticks at the end."""
+    while days > 0:
+        clock.advance(days=min(every, days))
+        days -= every
+        use(api, *events)
+    return tick(api)
+
+
+def state_of(api, id_):
+    node = api.workspace.nodes([id_]).get(id_)
+    return node and node.state
+
+
+def remove(api, *targets, **fields):
+    query = "mutation ($input: RemovalInput!, $names: [String!]!) { remove(input: $input, confirm: $names) { id } }"
+    return api(query, input={"targets": list(targets), **fields}, names=list(targets))["remove"]["id"]
+
+
+def restore(api, removal):
+    api("mutation ($id: ID!) { restore(removalId: $id) { id } }", id=removal)
+
+
+def revert(api, checkpoint):
+    api("mutation ($name: String!) { revert(checkpoint: $name) { revision } }", name=checkpoint)
+
+
+DEPRECATE = """mutation ($ref: String!, $replacement: String, $preset: Preset! = STANDARD, $days: PhaseDaysInput) {
+  deprecate(ref: $ref, confirm: $ref, replacement: $replacement, reason: "Superseded", preset: $preset, days: $days)
+  { id }
+}"""
+
+
+def deprecate(api, ref, **arguments):
+    return api(DEPRECATE, ref=ref, **arguments)["deprecate"]["id"]
+
+
+def deprecation(api, ref, fields="phase status"):
+    return api(f"query ($ref: String!) {{ deprecation(ref: $ref) {{ {fields} }} }}", ref=ref)["deprecation"]
+
+
+def control(mutation, ref, arguments=""):
+    return f'mutation {{ {mutation}(ref: "{ref}" {arguments}) {{ status }} }}'
+
+
+def git(root, *arguments):
+    return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
+
+
+def files_in(root):
+    files = (path for path in root.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+PILOT = ".claude/agents/pilot.md"
+
+
+def agent_repository(api, root, *, in_git=True):
+    """The agents pilot and clerk, a command that needs pilot, and a README that lists both."""
+    agent = "---\nname: {0}\ndescription: The {0} plans trips.\n---\n\nYou plan trips.\n"
+    for path, text in {
+        PILOT: agent.format("pilot"),
+        ".claude/agents/clerk.md": agent.format("clerk"),
+        ".claude/commands/trip.md": f"---\ndescription: Plan a trip\n---\n\nLoad and follow {PILOT} now.\n",
+        "README.md": f"# Agents\n\n- [pilot]({PILOT}): plans\n- [clerk](.claude/agents/clerk.md): books\n",
+        ".github/CODEOWNERS": "/.claude/agents/ @agents\n/.claude/commands/ @travel\n",
+    }.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+    if in_git:
+        git(root, "init", "-qb", "main")
+        commit_all(root)
+    bind_repository(api.workspace, root, "test")
+    api("mutation { scan { revision } }")
+    return api.workspace.resolve("pilot").id
+
+
+def commit_all(root):
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Change the agents")
