@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from ...graph.model import Confidence, FileRole
+from ..config import CONFIG_FILE
 from ..disk.reading import ReadFile
 from ..facts import By, Link, Linker, Mention
 from ..readers import all_readers
@@ -33,7 +34,7 @@ class Linking:
 
     def hits(self, repository: str, file: ReadFile, role: FileRole) -> list[Hit]:
         source, catalog = file.source, self.catalogs[repository]
-        if not source.text and not file.mentions:
+        if source.path == CONFIG_FILE or not (source.text or file.mentions):
             return []
         others = [index for name, index in self.indexes.items() if name != repository]
         resolver = PathResolver(self.indexes[repository], others, source.path, _variables(file, catalog))
