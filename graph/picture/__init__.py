@@ -1,0 +1,1 @@
+"""Bounded parts of the graph, and their pictures."""
