@@ -25,6 +25,8 @@ from ..edits.parsing import new_parse_problem
 from .merge import merge
 
 _NEW_FOLDER = Entry(0o040755)
+_WAYS = ((False, False), (False, True), (True, True))
+_BACKUPS_CONSULTED = 50
 _Key = tuple[str, str]
 
 
@@ -90,18 +92,14 @@ class FileUndo:
     def _merged(self, change: FileChange, before: Entry, after: Entry, now: Entry) -> bytes | None:
         if any(entry.is_link or entry.is_folder or is_binary(entry.data) for entry in (before, after, now)):
             return None
-        for by_words in (False, True):
-            # Within a line, only Excise's own edits are sure not to depend on each other.
-            if by_words and after.data not in self._earlier_versions(change.key, now.data):
-                break
-            if merged := merge(after.data, now.data, before.data, by_words=by_words):
-                data = merged.data
-                if merged.is_order_guessed or by_words:
-                    versions = self._earlier_versions(change.key, now.data)
-                    data = next((version for version in versions if _words(version) == _words(data)), data)
-                if not (
-                    new_parse_problem(change.path, now.data, data) and new_parse_problem(change.path, before.data, data)
-                ):
+        versions = self._earlier_versions(change.key, now.data)
+        # Only Excise's own edits are sure not to depend on each other when they lie close together.
+        for by_words, is_lenient in _WAYS if after.data in versions else _WAYS[:1]:
+            merged = merge(after.data, now.data, before.data, by_words=by_words, is_lenient=is_lenient)
+            if merged is not None:
+                # A merge has to guess the order of things that come back at one place. An earlier version knows it.
+                data = next((version for version in versions if _words(version) == _words(merged)), merged)
+                if not all(new_parse_problem(change.path, side.data, data) for side in (now, before)):
                     return data
         return None
 
@@ -115,7 +113,7 @@ class FileUndo:
     @cached_property
     def _edits(self) -> defaultdict[_Key, list[tuple[bytes, bytes]]]:
         edits = defaultdict(list)
-        for path in backups_of(self._workspace.options.home, self._workspace.name):
+        for path in backups_of(self._workspace.options.home, self._workspace.name)[-_BACKUPS_CONSULTED:]:
             with suppress(ExciseError):  # These only improve a merge, so a damaged one is no reason to stop.
                 for change in read_backup(path).changes:
                     if change.before and change.after:

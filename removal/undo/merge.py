@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..disk.diff import Hunk, hunks_between, lines_of
 
 _WORD = re.compile(rb"[\w\x80-\xff./:-]+|\r?\n|[ \t]+|.", re.DOTALL)
 
 
-class Merged(NamedTuple):
-    data: bytes
-    is_order_guessed: bool  # Both sides added something at one place.
+def merge(base: bytes, ours: bytes, theirs: bytes, *, by_words: bool = False, is_lenient: bool = False) -> bytes | None:
+    """None if both sides changed the same line, or with `by_words` the same word, in different ways.
 
-
-def merge(base: bytes, ours: bytes, theirs: bytes, *, by_words: bool = False) -> Merged | None:
-    """None if both sides changed the same line, or with `by_words` the same word, in different ways."""
+    With `is_lenient` one side may add something in the midst of what the other deleted.
+    """
     for old, new in ((b"\n", b"\r\n"), (b"\r\n", b"\n")):
         if _line_end(ours) == new and _line_end(base) == _line_end(theirs) == old:
             base, theirs = base.replace(old, new), theirs.replace(old, new)
@@ -24,17 +21,16 @@ def merge(base: bytes, ours: bytes, theirs: bytes, *, by_words: bool = False) ->
     own = hunks_between(units, split(ours))
     others = [hunk for hunk in hunks_between(units, split(theirs)) if not any(_holds(mine, hunk) for mine in own)]
     merged: list[bytes] = []
-    done, last, is_order_guessed = 0, None, False
+    done, last = 0, None
     for hunk in sorted(others + own, key=lambda hunk: hunk[:2]):
-        if hunk.start < done:
+        if hunk.start < done and not (is_lenient and hunk.start == hunk.stop and last and not last.lines):
             return None
-        is_order_guessed |= last is not None and hunk.start == done
         merged += (*units[done : hunk.start], *hunk.lines)
-        done, last = hunk.stop, hunk
+        done, last = max(done, hunk.stop), hunk
     merged += units[done:]
     if not by_words and not all(line.endswith(b"\n") for line in merged[:-1]):
         return None  # A last line without its break would run into the next.
-    return Merged(b"".join(merged), is_order_guessed)
+    return b"".join(merged)
 
 
 def _line_end(data: bytes) -> bytes | None:
