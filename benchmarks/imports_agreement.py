@@ -71,7 +71,7 @@ def main():
     options = parser.parse_args()
 
     peer = grimp_imports(options) if options.language == "python" else cruiser_imports(options)
-    # A file's import of itself is no dependency. grimp skips folders without __init__.py, so those files cannot be compared.
+    # Importing itself is no dependency. Files that the peer skips, as grimp does namespaces, cannot be compared.
     theirs = {(source, target) for source, targets in peer.items() for target in targets if source != target}
     scanned = scanned_imports(options.root)
     ours = {pair for pair in scanned if pair[0] in peer and pair[0] != pair[1]}
@@ -80,9 +80,8 @@ def main():
     for pair in sorted(ours - theirs):
         print(f"only Excise:   {pair[0]} -> {pair[1]}   {scanned[pair]}")
     found, confirmed = (len(ours & theirs) / max(len(side), 1) for side in (theirs, ours))
-    print(
-        f"Excise finds {found:.2%} of the peer's {len(theirs):,} imports; the peer finds {confirmed:.2%} of Excise's {len(ours):,}."
-    )
+    print(f"Excise finds {found:.2%} of the peer's {len(theirs):,} imports.")
+    print(f"The peer finds {confirmed:.2%} of Excise's {len(ours):,}.")
     return 0 if min(found, confirmed) >= REQUIRED else 1
 
 

@@ -30,7 +30,8 @@ def as_graphml(excerpt: Excerpt) -> str:
     node_tags = _attributes("<node", {"id": nodes.pop("id", ())})
     edge_tags = _attributes("<edge", {end: edges.pop(end, ()) for end in ("source", "target")})
     keys = [
-        f'<key id="{owner}-{name}" for="{owner}" attr.name="{name}" attr.type="{_GRAPHML_TYPES.get(name, "string")}"/>\n'
+        f'<key id="{owner}-{name}" for="{owner}" attr.name="{name}" '
+        f'attr.type="{_GRAPHML_TYPES.get(name, "string")}"/>\n'
         for owner, columns in (("node", nodes), ("edge", edges))
         for name in columns
     ]

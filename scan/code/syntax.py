@@ -1,7 +1,7 @@
 """Parsing just enough of a source file, and finding where a manifest writes a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -27,20 +27,24 @@ def _language(grammar: str) -> "Language":
     return Language(getattr(import_module(module), function)())
 
 
-def parse_through(grammar: str, data: bytes, offset: int, boundary: re.Pattern[bytes]) -> "Node":
-    """The syntax tree up to the first `boundary` after `offset`.
+def parse_parts(grammar: str, data: bytes, spans: Sequence[tuple[int, int]]) -> "Node":
+    """The syntax tree of just these spans, in order. Few statements import anything, so that spares most of the work.
 
-    Imports cluster at the top, so this spares most of the parsing. A cut inside a string, a comment or a statement
-    leaves a syntax error, and then the whole file is parsed.
+    A cut inside a string, a comment or a statement leaves a syntax error, and then the whole file is parsed.
     """
-    from tree_sitter import Parser
+    from tree_sitter import Parser, Range
 
-    parser = Parser(_language(grammar))
-    if cut := boundary.search(data, offset):
-        root = parser.parse(data[: cut.start() + 1]).root_node
-        if not root.has_error:
-            return root
-    return parser.parse(data).root_node
+    # Only byte offsets are ever read from the tree, so the rows and columns need not be true.
+    ranges = [Range((start, 0), (end, 0), start, end) for start, end in spans]
+    root = Parser(_language(grammar), included_ranges=ranges).parse(data).root_node
+    if root.has_error and list(spans) != [(0, len(data))]:
+        return Parser(_language(grammar)).parse(data).root_node
+    return root
+
+
+def next_boundary(boundary: re.Pattern[bytes], data: bytes, offset: int) -> int:
+    """The start of the next line that begins a top-level statement. `boundary` starts with the line break."""
+    return found.start() + 1 if (found := boundary.search(data, offset)) else len(data)
 
 
 def ancestors(node: "Node") -> Iterator[tuple["Node", "Node"]]:

@@ -1,4 +1,4 @@
-"""One written value to one stored value, for import files and capsule manifests. Each raises ValueError with the cause."""
+"""Written values to stored ones, for import files and capsule manifests. Each raises ValueError with the cause."""
 
 import math
 import re

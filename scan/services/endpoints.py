@@ -2,35 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from ...graph.model import Confidence, DependencyType, NodeKind, Strength
+from ...graph.model import Confidence, NodeKind
 from ..code.folders import shared_depth
-from ..facts import By, Component, Facts, Link, Linker, Mention, Reader, SourceFile, Tree
-from ..forms import Form
+from ..facts import Component, Facts, Link, Mention, Reader, SourceFile, Tree
 from ..readers.shared import described
 from ..syntax.layout import MARKDOWN
-from .shared import Defined, all_defined, is_commented, line_before, one_or_ambiguous, own_lines
+from .http_calls import METHODS, endpoint_mention, http_mentions
+from .shared import Defined, all_defined, one_or_ambiguous, own_lines
 
-_METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
-_METHOD = "|".join(_METHODS)
 _VERSION_KEY = re.compile(r"""(?:openapi|swagger)["']?\s*:\s*["']?[23]""")
-_SEGMENT = r"(?:[\w.~%:-]|\$?\{[^{}\n]{0,80}\}|<[\w:]+>|\$\w+)"
-# It starts at the slash, which is quick to find, and looks back for a quote, a variable or a host.
-_PATH = re.compile(
-    rf"""/(?:(?<=:/)/(?P<host>[^\s/"'`]+)/|(?<=["'`}} ]/)|(?<=URL/))(?P<rest>{_SEGMENT}++(?:/{_SEGMENT}*+)*+)"""
-)
 _VARIABLE = re.compile(r"[{<$%]|^:")
-_METHOD_BEFORE = re.compile(
-    rf"(?:[.@]|\b)({_METHOD})(?:Mapping|Async|ForObject)?\b(?:<[^(]*>)?(?:\(|[\s\"',]|$)[^()]*\Z", re.IGNORECASE
-)
-_METHOD_AFTER = re.compile(rf"""methods?["']?\s*[:=]\s*\[?["']({_METHOD})""", re.IGNORECASE)
-_SERVES = re.compile(
-    rf"""(?:@[\w.]*(?:{_METHOD}|route|Mapping)|\b(?:app|router|server|fastify|routes?)\.(?:{_METHOD}|route)|HandleFunc)\(\s*["'`]\Z""",
-    re.IGNORECASE,
-)
-_CALLS = re.compile(r"fetch|curl|request|urlopen|axios|http|url|\}\Z", re.IGNORECASE)
 
 
 def _segments(path: str) -> tuple[str, ...]:
@@ -39,10 +24,10 @@ def _segments(path: str) -> tuple[str, ...]:
 
 
 def _read(file: SourceFile) -> Facts:
-    if file.suffix in (".yaml", ".yml", ".json") and _VERSION_KEY.search(file.text):
-        if file.layout.value("openapi") or file.layout.value("swagger"):
-            return _read_document(file)
-    facts = Facts(mentions=list(_calls(file)))
+    may_be_document = file.suffix in (".yaml", ".yml", ".json") and _VERSION_KEY.search(file.text)
+    if may_be_document and (file.layout.value("openapi") or file.layout.value("swagger")):
+        return _read_document(file)
+    facts = Facts(mentions=list(http_mentions(file)))
     if routes := [[mention.detail[1], mention.key] for mention in facts.mentions if mention.detail[0] == "route"]:
         facts.shared["routes"] = routes
     return facts
@@ -50,8 +35,8 @@ def _read(file: SourceFile) -> Facts:
 
 def _read_document(file: SourceFile) -> Facts:
     facts, fields, seen = Facts(), file.layout.fields, set()
-    for key, first in zip(fields, fields[1:], strict=False):
-        if not (key.is_key and len(key.keys) == 3 and key.keys[0] == "paths" and key.value in _METHODS):
+    for key, first in pairwise([*fields, fields[0]]):
+        if not (key.is_key and len(key.keys) == 3 and key.keys[0] == "paths" and key.value in METHODS):
             continue
         operation = first.group if first.group.keys == key.keys else None
         values, name = operation.values if operation else {}, f"{key.value.upper()} {key.keys[1]}"
@@ -71,63 +56,11 @@ def _read_document(file: SourceFile) -> Facts:
             facts=described(values.get("summary", "")),
         )
         facts.components.append(component)
-        served = Mention(key.start, key.value, Form.ENDPOINT, By.LINKER, key.keys[1], type=DependencyType.RUNTIME)
-        facts.mentions.append(served._replace(fragment=name, detail=("served", key.value)))
+        served = endpoint_mention(key.start, key.value, key.keys[1], "served", key.value)
+        facts.mentions.append(served._replace(fragment=name))
     servers = [field.value for field in fields if field.keys == ("servers", "-", "url") and not field.is_key]
     facts.shared["api_servers"] = [*servers, f"//{file.layout.value('host')}{file.layout.value('basePath')}"]
     return facts
-
-
-def _calls(file: SourceFile) -> Iterator[Mention]:
-    text = file.text
-    for found in _PATH.finditer(text):
-        start, host = found.start("rest") - 1, found["host"] or ""
-        before = line_before(file, found.start())
-        if before.rstrip("\"'`f").endswith("(") is False and not before.strip("\"'`f \t"):
-            before = text[max(0, found.start() - 80) : found.start()]  # The call opened on the line above.
-        token = text[start : found.end()].rstrip(".:")
-        method = _METHOD_AFTER.search(text[found.end() : found.end() + 200].partition(")")[0]) or _METHOD_BEFORE.search(
-            before
-        )
-        is_call = bool(method or host or _CALLS.search(before))
-        if is_commented(file, start) or (not is_call and (file.is_prose or before.endswith(" "))):
-            continue
-        key = (
-            f"{token}*"
-            if token.endswith("/") and text[found.end() + 1 : found.end() + 9].lstrip().startswith("+")
-            else token
-        )
-        verb = (
-            method[1].lower()
-            if method
-            else "get"
-            if re.search(r"(?:fetch\(|curl )", before) and text[found.end() + 1 : found.end() + 2] in ")\n"
-            else ""
-        )
-        mention = Mention(
-            start, token, Form.ENDPOINT, By.LINKER, key, type=DependencyType.RUNTIME, detail=("call", verb, host)
-        )
-        if _SERVES.search(before):
-            yield mention._replace(
-                severity=Strength.OPTIONAL, confidence=Confidence.LIKELY, detail=("route", verb, host)
-            )
-        else:
-            yield mention._replace(confidence=Confidence.LIKELY if is_call else Confidence.POSSIBLE)
-    for found in _CLIENT_CALL.finditer(text) if file.is_code else ():
-        yield Mention(
-            found.start(1),
-            found[1],
-            Form.ENDPOINT,
-            By.LINKER,
-            "",
-            Strength.CRITICAL,
-            DependencyType.RUNTIME,
-            Confidence.LIKELY,
-            detail=("operation",),
-        )
-
-
-_CLIENT_CALL = re.compile(r"\.(?:(?<=[aA]pi\.)|(?<=lient\.)|(?<=[sS]dk\.)|(?<=ervice\.))(\w+)\(")
 
 
 class _Endpoint(NamedTuple):
@@ -157,8 +90,10 @@ class _EndpointLinker:
             re.findall(r"^(?:\w*:?//([^/:]*)[^/]*)?(.*)", url)[0]
             for url in defined.tree.shared[defined.path]["api_servers"]
         ]
-        for base in {"", *(base for _, base in servers)}:
-            segments = _segments(f"{base}/{path}")
+        # A caller may keep any leading part of the server's address in a variable.
+        bases = {parts[cut:] for _, base in servers for parts in [_segments(base)] for cut in range(len(parts) + 1)}
+        for base in sorted(bases):
+            segments = (*base, *_segments(path))
             self._by_length[len(segments)].append(
                 _Endpoint(defined, method.lower(), segments, frozenset(host for host, _ in servers))
             )

@@ -53,7 +53,10 @@ def _component(file: SourceFile, entry: Group) -> Component:
 
 def _mentions(file: SourceFile, field: Field) -> Iterator[Mention]:
     form = Form.ITEM if field.is_item else Form.FIELD
-    if field.key == "path" and "*" not in field.value and "://" not in field.value:
+    if field.key in ("name", "id") and field.group.keys in _SUBKINDS:
+        # It leads to itself, and so keeps the search for names from taking the definition for a use.
+        yield name_mention(file, field.start, field.end, form)._replace(subkinds=(_SUBKINDS[field.group.keys],))
+    elif field.key == "path" and "*" not in field.value and "://" not in field.value:
         token = file.text[field.start : field.end]
         yield Mention(field.start, token, form, By.PATH, type=DependencyType.KNOWLEDGE, required=True)
     elif field.key in ("source", "sources") and field.keys[0] == "embeddings" and "/" not in field.value:

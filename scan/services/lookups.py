@@ -33,7 +33,7 @@ def _wants(file: SourceFile) -> bool:
 
 def _read(file: SourceFile) -> Facts:
     is_setting = file.suffix in (*_SETTINGS, *_PLAIN_SETTINGS) or file.name.startswith(".env")
-    mentions = [*_hosts(file), *_settings(file)] if is_setting else [*_hosts(file), *_calls(file)]
+    mentions = [*_hosts(file, is_setting), *(_settings(file) if is_setting else _calls(file))]
     return Facts(mentions=[mention for mention in mentions if not is_commented(file, mention.start)])
 
 
@@ -49,15 +49,13 @@ def _calls(file: SourceFile) -> Iterator[Mention]:
                 yield mention._replace(required=call in _SURE_CALLS)
 
 
-def _hosts(file: SourceFile) -> Iterator[Mention]:
+def _hosts(file: SourceFile, is_setting: bool) -> Iterator[Mention]:
     """`http://tax:8080`: inside a cluster, a service goes by its name."""
+    form, type_ = (Form.FIELD, DependencyType.CONFIGURATION) if is_setting else (Form.CODE_NAME, DependencyType.RUNTIME)
     for found in _HOST.finditer(file.text):
         if found[1] != "localhost":
-            type_ = DependencyType.RUNTIME if file.is_code else DependencyType.CONFIGURATION
-            kind = (Strength.IMPORTANT, type_, Confidence.LIKELY, ("capsule",))
-            yield Mention(
-                found.start(1), found[1], Form.CODE_NAME if file.is_code else Form.FIELD, By.LINKER, "", *kind
-            )
+            kind = Strength.IMPORTANT, type_, Confidence.LIKELY, ("capsule",)
+            yield Mention(found.start(1), found[1], form, By.LINKER, "", *kind)
 
 
 def _settings(file: SourceFile) -> Iterator[Mention]:

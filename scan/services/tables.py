@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...graph.model import Confidence, DependencyType, NodeKind, Outcome, Strength
+from ..code.folders import parent
 from ..facts import By, Component, Facts, Link, Linker, Mention, Reader, SourceFile, Tree
 from ..forms import Form
 from .shared import all_defined, by_label, is_commented, nearest, own_lines
@@ -25,28 +26,26 @@ _NEXT_IN_LIST = re.compile(rf"(?:\s+(?:as\s+)?(?!select\b)\w+)?\s*,\s*({_NAME})"
 _NOT_A_TABLE = re.compile(r"\s*[=<>(.]|\s+import\b")
 _COMMON_TABLE = re.compile(r"(?:\bwith(?:\s+recursive)?|,)\s*(\w+)\s+as\s*\(", re.IGNORECASE)
 # In lower-cased code. Each starts with a literal word, which is many times quicker to find than a choice.
-_QUERY_STARTS = [
-    re.compile(pattern)
-    for pattern in (
-        r"select\s",
-        r"insert\s+(?:\w+\s+){0,2}into\s",
-        r"update\s+\S+\s+set\s",
-        r"delete\s+from\s",
-        r"truncate\s",
-        r"alter table\s",
+_QUERY_STARTS = {
+    word: re.compile(rf"{word}\s{rest}")
+    for word, rest in (
+        ("select", ""),
+        ("insert", r"\s*(?:\w+\s+){0,2}into\s"),
+        ("update", r"\s*\S+\s+set\s"),
+        ("delete", r"\s*from\s"),
+        ("truncate", ""),
+        ("alter table", ""),
     )
-]
+}
 _OPENS_STRING = re.compile(r"""(?:["'`(]|<<[-~]?\w+)\s*\Z""")
 _QUERY_END = re.compile(r'''"""|\'\'\'|;|\n\s*\n''')
-_MAPPINGS = [
-    re.compile(rf"""{call}["'`]({name})""")
-    for call, name in (
-        (r"table(?:name__|_?name)?\s*[=:(]\s*(?:name\s*=\s*)?", r"[\w.]+(?=[\"'`])"),
-        (r"from_?(?<!array\.from)(?<!buffer\.from)\(\s*", r"[\w.]+(?=[\"'`]\s*\))"),
-        (r"knex\(\s*", r"[\w.]+(?=[\"'`])"),
-        (r"foreignkey\(\s*", r"[\w.]+(?=\.\w+[\"'])"),
-    )
-]
+# How object mappers and query builders name a table.
+_MAPPINGS = {
+    "table": re.compile(r"""table(?:name__|_?name)?\s*[=:(]\s*(?:name\s*=\s*)?["'`]([\w.]+)["'`]"""),
+    "from(": re.compile(r"""from\((?<!array\.from\()(?<!buffer\.from\()\s*["'`]([\w.]+)["'`]\s*\)"""),
+    "knex(": re.compile(r"""knex\(\s*["'`]([\w.]+)["'`]"""),
+    "foreignkey(": re.compile(r"""foreignkey\(\s*["']([\w.]+)\.\w+["']"""),
+}
 # sqlglot reads about a megabyte a second, and bigger files are dumps of data.
 _MAX_TOKENIZED = 500_000
 
@@ -95,7 +94,7 @@ def _table(file: SourceFile, statement: re.Match[str], written: str, subkind: st
 def _without_comments_and_strings(text: str) -> str:
     """At the same offsets. The bodies of functions stay, since they are SQL too.
 
-    Only sqlglot's tokenizer is used: its parser gives up on many statements of real schemas, and would lose their tables.
+    Only sqlglot's tokenizer is used: its parser gives up on many dialects' statements, and would lose their tables.
     """
     from sqlglot import TokenType, tokenize
     from sqlglot.errors import TokenError
@@ -138,16 +137,22 @@ def _uses(file: SourceFile, code: str, start: int, end: int, confidence: Confide
                 )
 
 
+def _found(patterns: dict[str, re.Pattern[str]], code: str) -> Iterator[re.Match[str]]:
+    for word, pattern in patterns.items():
+        if (first := code.find(word)) >= 0:
+            yield from pattern.finditer(code, first)
+
+
 def _in_code(file: SourceFile) -> list[Mention]:
     code = file.text.encode("ascii", "replace").lower().decode()  # Keeps every offset, which `str.lower` may not.
     mentions: dict[int, Mention] = {}
-    for found in (each for pattern in _QUERY_STARTS for each in pattern.finditer(code)):
+    for found in _found(_QUERY_STARTS, code):
         start = found.start()
         if file.text[start : start + 3].isupper() or _OPENS_STRING.search(code, max(0, start - 60), start):
             end = _QUERY_END.search(code, start, start + 3000)
             uses = _uses(file, code, start, end.start() if end else start + 3000, Confidence.LIKELY)
             mentions |= {mention.start: mention for mention in uses}
-    for found in (each for pattern in _MAPPINGS for each in pattern.finditer(code)):
+    for found in _found(_MAPPINGS, code):
         token, kind = file.text[found.start(1) : found.end(1)], (DependencyType.DATA, Confidence.LIKELY)
         mentions[found.start(1)] = Mention(
             found.start(1), token, Form.TABLE, By.LINKER, found[1], Strength.CRITICAL, *kind
@@ -166,6 +171,8 @@ def _link(tree: Tree, others: Sequence[Tree]) -> Linker:
             found = [each for each in found if each.component.fragment.lower().split(".")[-2:-1] in ([], [schema])]
         # A schema and its migrations both create a table, so equally near definitions are all meant.
         near = nearest(found, tree, path)
+        if any(each.tree is tree and parent(each.path) == parent(path) for each in near):
+            found = near  # Beside its own schema, a file cannot mean another database's.
         confidence = Confidence.EXACT if len(near) == 1 else Confidence.LIKELY
         far = [each.link("table name", Confidence.POSSIBLE, Outcome.AMBIGUOUS) for each in found if each not in near]
         return [each.link("table name", confidence) for each in near] + far

@@ -80,7 +80,8 @@ def test_supplied_facts_are_the_same_in_every_format(embedded_api, load):
         "a.yml": "nodes: [{id: 007, kind: capsule, revenue: 1200.5, compliance: [GDPR, no], processes: [Pay]}]\n"
         f"dependencies: [{json.dumps(edge)}]",
         "a.csv": "id;kind;revenue;compliance;processes;source;target;frequency;last access;created;access pattern;"
-        "alternatives;migration complexity\n007;capsule;1.200,50;GDPR|no;Pay\n;;;;;007;007;9;2030/01/02;06.05.2020;read;b;high",
+        "alternatives;migration complexity\n"
+        "007;capsule;1.200,50;GDPR|no;Pay\n;;;;;007;007;9;2030/01/02;06.05.2020;read;b;high",
     }
     for name, content in files.items():
         load(embedded_api, {name: content}, replace=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
-from ..syntax import ancestors, parse_through, text_of
+from ..syntax import ancestors, next_boundary, parse_parts, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -35,7 +35,7 @@ _TOP_LEVEL = re.compile(rb"\n(?:export |const |function |class |interface |/\*\*
 _STRING = re.compile(rb"""(["'])([^"'\n]+)\1""")
 _SCRIPT = re.compile(rb"<script\b[^>]*>(.*?)</script>|\A---(.*?)\n---", re.DOTALL)
 _TYPES_ONLY = re.compile(
-    r"(?:import|export)\s+type\b(?!\s*(?:from\s*['\"]|,|=))|(?:import|export)\s*\{(?:\s*type\s+[\w$][^,}]*,?)+\s*\}"
+    r"(?:import|export)\s+type\b(?!\s*(?:from\s*$|,|=))|(?:import|export)\s*\{(?:\s*type\s+[\w$][^,}]*,?)+\s*\}"
 )
 _TYPE_COMMENTS = [
     re.compile(pattern)
@@ -54,9 +54,11 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
     found = [
         each for pattern in _CANDIDATES for each in pattern.finditer(data) if not _in_comment_line(data, each.start())
     ]
+    found = [each for each in found if not each[0].startswith(b"from") or _opening(data, each.start()) >= 0]
     found.sort(key=lambda each: each.start())
     if found:
-        root = parse_through(GRAMMARS.get(file.suffix, "javascript"), data, found[-1].end(), _TOP_LEVEL)
+        end = next_boundary(_TOP_LEVEL, data, found[-1].end())
+        root = parse_parts(GRAMMARS.get(file.suffix, "javascript"), data, [(0, end)])
         for each in found:
             leaf = root.descendant_for_byte_range(each.end(), each.end() + 1)
             if leaf and leaf.type == "(":
@@ -86,15 +88,18 @@ def _in_comment_line(data: bytes, offset: int) -> bool:
     return offset - start < 500 and bool(_COMMENT_LINE.match(data, start)) and b"*/" not in data[start:offset]
 
 
+def _opening(data: bytes, offset: int) -> int:
+    """Of the nearest `import` or `export` before it, or -1."""
+    return max(data.rfind(word, max(0, offset - 100_000), offset) for word in (b"import", b"export"))
+
+
 def _statement_mentions(file: SourceFile, data: bytes, quote: "Node", string: re.Match[bytes]) -> Iterator[Mention]:
     literal = quote.parent
     # In `"copied from"` the quote after the word closes a string, and in JSX text it is no string at all.
     if literal is None or literal.start_byte != quote.start_byte or literal.parent is None:
         return
     # The statement's own text decides, because the grammar lacks newer forms such as `export type * from`.
-    opening = max(
-        data.rfind(word, max(0, quote.start_byte - 20_000), quote.start_byte) for word in (b"import", b"export")
-    )
+    opening = _opening(data, quote.start_byte)
     if literal.parent.type in ("import_statement", "export_statement"):
         opening = literal.parent.start_byte
     types_only = _TYPES_ONLY.match(data[opening : quote.start_byte].decode("utf-8", "replace"))

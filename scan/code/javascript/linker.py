@@ -1,8 +1,9 @@
 """From JavaScript and TypeScript mentions to files and packages."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from ....graph.model import Confidence, Outcome, Strength
 from ...config import glob_regex
@@ -90,7 +91,18 @@ class _JavaScriptLinker:
         for modules, package in self._packages_called(name, f"{folder}/"):
             files = modules.exported(package, f".{specifier[len(name) :]}") or [join(package, "package.json")]
             return [Link(modules.tree.id(file), "workspace package") for file in files]
-        return []
+        return [Link(id_, "capsule name", confidence=Confidence.LIKELY) for id_ in self._capsules.get(name, ())]
+
+    @cached_property
+    def _capsules(self) -> dict[str, list[str]]:
+        """By name, those that have a capsule manifest."""
+        capsules = defaultdict(list)
+        for tree in (modules.tree for modules in self._all):
+            for path, components in tree.components.items():
+                for component in components:
+                    if component.subkind == "capsule":
+                        capsules[component.name].append(tree.id(path))
+        return capsules
 
     def _packages_called(self, name: str, importer: str) -> Iterator[tuple[Modules, str]]:
         for modules in self._all:

@@ -2,9 +2,10 @@
 
 import re
 
-from ....graph.model import NodeKind
+from ....graph.model import Confidence, NodeKind
 from ...facts import Component, Facts, Reader, SourceFile
-from .dotted import code_mentions, settings_mentions
+from ...forms import Form
+from .dotted import code_mentions, dotted_mention, settings_mentions
 from .imports import import_mentions
 from .linker import python_linker
 from .project import read_pyproject
@@ -46,6 +47,9 @@ def _read(file: SourceFile) -> Facts:
         or _MAIN_GUARD.search(file.text)
     ):
         facts.components.append(Component(NodeKind.FILE, "module", file.name, entry_point=True, searched=False))
+    if file.suffix == ".py":
+        # Importing a module first runs its package's __init__.py, though nothing in the text says so.
+        facts.mentions.append(dotted_mention(0, "", Form.COMPUTED, Confidence.POSSIBLE, "package"))
     if file.name == "__init__.py" and len(file.text) < 20_000 and not _OPEN_ENDED.search(file.text):
         # `from package import name` is broken if the name is neither a submodule nor any of these.
         facts.shared["python_words"] = sorted(set(re.findall(r"\w+", file.text)))

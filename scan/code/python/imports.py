@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
-from ..syntax import ancestors, parse_through, text_of
+from ..syntax import ancestors, next_boundary, parse_parts, text_of
 from .dotted import dotted_mention
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
     offsets = [word.start() for word in _WORD.finditer(data) if _may_be_code(data, word)]
     if not offsets:
         return
-    root = parse_through("python", data, offsets[-1], _TOP_LEVEL)
+    root = parse_parts("python", data, _spans(data, offsets))
     for offset in offsets:
         leaf = root.descendant_for_byte_range(offset, offset + 6)
         if leaf is None:
@@ -34,6 +34,23 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
             yield from _statement_mentions(file, statement)
         elif leaf.type == "identifier" and text_of(leaf) in _LOADERS:
             yield from _call_mentions(file, leaf)
+
+
+def _spans(data: bytes, offsets: list[int]) -> list[tuple[int, int]]:
+    """The top-level definitions that hold the offsets."""
+    spans: list[tuple[int, int]] = []
+    for offset in offsets:
+        done = spans[-1][1] if spans else 0
+        if offset < done:
+            continue
+        start = max(done, *(data.rfind(word, done, offset) + 1 for word in (b"\ndef ", b"\nclass ")))
+        # A definition inside a long string, such as a template of code, is none.
+        if any(data.count(quotes, done, start) % 2 for quotes in (b'"""', b"'''")):
+            start = done
+        if spans and start == done:
+            start = spans.pop()[0]
+        spans.append((start, next_boundary(_TOP_LEVEL, data, offset)))
+    return spans
 
 
 def _may_be_code(data: bytes, word: re.Match[bytes]) -> bool:

@@ -43,6 +43,8 @@ class _PythonLinker:
             return _links(self._find(folder, mention.key), mention.detail[1]) or self._missing_member(folder, mention)
         if kind in ("import", "from"):
             return self._imported(path, mention)
+        if kind == "package":
+            return self._package_of(path)
         if kind == "declared":
             return self._declared(path, mention)
         if not self._own.files and not self._other_trees:
@@ -107,6 +109,14 @@ class _PythonLinker:
         else:
             absent = stem in modules.folders and mention.key.startswith(".")
         return _missing(found[0], join(stem, member), mention) if absent and not modules.has(join(stem, member)) else ()
+
+    def _package_of(self, path: str) -> list[Link]:
+        """Only one that holds code: without an empty one, the folder still imports as a namespace."""
+        tree, folder = self._own.tree, parent(path.removesuffix("/__init__.py"))
+        opening = join(folder, "__init__.py")
+        if opening == path or opening not in tree.paths or tree.shared.get(opening, {}).get("python_words") == []:
+            return []
+        return [Link(tree.id(opening), "python package of the file", Outcome.DYNAMIC, Confidence.POSSIBLE)]
 
     def _named(self, folder: str, written: str) -> list[Link]:
         """`shop.cart`, `shop.cart.Cart.total` or `shop.cart:main`."""

@@ -1,4 +1,4 @@
-"""Which file a Python module name means in one repository. Nothing is run, so `sys.path` is inferred from the layout."""
+"""Which file a module name means in one repository. Nothing is run, so `sys.path` is inferred from the layout."""
 
 import re
 import sys
