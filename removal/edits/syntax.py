@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
+from ...scan.syntax.layout import Layout
+
 _SUFFIXES = {
     "markdown": "md mdx mdc markdown",
     "yaml": "yaml yml",
@@ -39,10 +41,6 @@ _GRAMMARS = {
 }
 SCRIPT_LANGUAGES = ("javascript", "typescript", "tsx")
 
-_FRONTMATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$", re.S | re.M)
-_FENCE_MARKS = re.compile("```"), re.compile("~~~")  # A plain string is found much faster than a line is matched.
-_FENCE = re.compile(r"^[ \t]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)([^`\n]*)$", re.M)
-
 
 class Block(NamedTuple):
     """The frontmatter or a fenced block of a Markdown text."""
@@ -65,24 +63,11 @@ def language_of(path: str, text: str) -> str:
 
 @lru_cache(maxsize=4)
 def blocks_of(text: str) -> list[Block]:
-    """Fences count at any indentation, since prompts nest them in XML, where CommonMark would not see them."""
-    front = _FRONTMATTER.match(text)
-    blocks = [Block("yaml", *front.span(1), fenced=False)] if front else []
-    opening = None
-    for fence in _fences(text, front.end() if front else 0):
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not (fence[2] + fence[3]).strip():
-            language = _LANGUAGES.get(opening[2].lower(), "") if opening[2] else "text"
-            blocks.append(Block(language, opening.end() + 1, fence.start()))
-            opening = None
-    return blocks
-
-
-def _fences(text: str, start: int) -> Iterator[re.Match[str]]:
-    marks = [mark.start() for pattern in _FENCE_MARKS for mark in pattern.finditer(text, start)]
-    lines = sorted({text.rfind("\n", 0, mark) + 1 for mark in marks})
-    return (fence for line in lines if (fence := _FENCE.match(text, line)))
+    """As the scanner sees them."""
+    layout = Layout(text, ".md")
+    front = [Block("yaml", *layout.frontmatter, fenced=False)] if layout.frontmatter else []
+    fences = layout.fences if "```" in text or "~~~" in text else []
+    return front + [Block(_LANGUAGES.get(tag, "") if tag else "text", start, end) for start, end, tag in fences]
 
 
 @cache
