@@ -1,0 +1,1 @@
+"""The rules. Each is a function from a survey to findings, and `findings.catalog` lists them."""
