@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import strawberry
 
 from ..lifecycle.report import records
-from .consequences import Consequences, derive, derived_from, describe_enums
+from .consequences import Consequences
 from .context import Context
+from .derived import derived_from, describe_enums
 from .graph import described
 from .removal_plan import RemovalPlan, plan_of
 
@@ -15,15 +16,6 @@ if TYPE_CHECKING:
     from ..lifecycle.report.build import Report
 
 describe_enums(records.Advice, records.Sufficiency)
-for part in (
-    records.Estimate,
-    records.Stake,
-    records.DataLink,
-    records.MigrationPath,
-    records.Contingency,
-    records.TimelinePhase,
-):
-    derive(part)
 
 
 @derived_from(records.Recommendation)

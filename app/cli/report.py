@@ -24,7 +24,7 @@ plan {
 consequences { ...Consequences }
 technical {
   directDependents criticalDependents affectedCapsules integrationPoints providedServices
-  downtimeHours { value formula } rollbackComplexity rollbackReasons alternativesSufficiency
+  downtimeHours { value atMost formula } rollbackComplexity rollbackReasons alternativesSufficiency
 }
 business {
   affectedUsers affectedOrganisations criticalProcesses continuityRisk complianceRisk customerRisk

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from ...graph.model import Effect, State, Strength
+from ...graph.model import Confidence, Effect, FileRole, State, Strength
 from ...graph.risk import counted, listed
 from ...removal.consequences.records import Consequences, UseStatus
 from ...removal.consequences.survey import Survey
@@ -20,7 +20,8 @@ _STOP_A_DEPRECATION_TOO = {"CORE", "REPOSITORY_ROOT"}
 def recommend(survey: Survey, plan: Plan, alternatives: Sequence[Alternative]) -> Recommendation:
     """`plan` is that of a hard removal without force."""
     codes = {blocker.code for blocker in plan.blockers}
-    reasons = [_cause(survey, plan, blocker) for blocker in plan.blockers] + list(_open_duties(survey, alternatives))
+    reasons = [_cause(survey, plan, blocker) for blocker in plan.blockers]
+    reasons += [*_open_references(plan, codes), *_open_duties(survey, alternatives)]
     if codes & _LIFTED_BY_TIME and not codes & _STOP_A_DEPRECATION_TOO:
         advice = Advice.DEPRECATE
     elif reasons:
@@ -50,6 +51,19 @@ def _command(plan: Plan, advice: Advice) -> str:
     if advice is Advice.DEPRECATE:
         return " && ".join(line("deprecate", [node.id]) for node in plan.targets if node.state is State.ACTIVE)
     return line("remove", plan.request.targets, "--hard", *(() if advice is Advice.REMOVE else ("--dry-run",)))
+
+
+def _open_references(plan: Plan, codes: set[str]) -> Iterator[str]:
+    """A LIKELY reference blocks no removal, but one that matters and cannot be edited must be looked at first."""
+    places = [
+        f"{r.path}:{r.line}"
+        for r, action, _ in plan.cleanups
+        if action is CleanupAction.MANUAL
+        and (r.role, r.confidence) == (FileRole.LIVE, Confidence.LIKELY)
+        and r.severity in (Strength.CRITICAL, Strength.IMPORTANT)
+    ]
+    if places and not codes & {"DEPENDENT_BREAKS", "DEPENDENT_DEGRADES"}:
+        yield f"Excise cannot edit {counted(len(places), 'important reference')}: {listed(places)}."
 
 
 def _open_duties(survey: Survey, alternatives: Sequence[Alternative]) -> Iterator[str]:
@@ -91,7 +105,7 @@ def _unknowns(survey: Survey) -> Iterator[str]:
     if missing := [words for fact, words in facts.items() if any(fact not in node.facts for node in survey.targets)]:
         yield f"Nobody supplied its {', '.join(missing[:-1])}{' or ' if missing[1:] else ''}{missing[-1]}."
     if doubts := sum(reference.is_doubt for reference in survey.references):
-        yield f"{counted(doubts, 'possible reference')} may or may not mean it."
+        yield f"Files in use hold {counted(doubts, 'reference')} that may or may not mean it."
     if survey.view.gaps:
         yield f"The scan could not read {listed([gap.path for gap in survey.view.gaps])}."
 
@@ -106,7 +120,7 @@ def risk_steps(
     if owners := [owner.name for owner in consequences.owners]:
         steps.append(f"Tell the owners: {listed(owners, 8)}.")
     if consequences.unowned:
-        steps.append(f"Find owners for the affected nodes that have none ({consequences.unowned:,}).")
+        steps.append("Find owners for the affected nodes that have none.")
     if duties := list(dict.fromkeys(duty for fact in survey.supplied("compliance") for duty in fact.value)):
         steps.append(f"Have the compliance duties reviewed: {listed(duties, 5)}.")
     steps += _replacement_steps(survey, alternatives, needed=bool(codes & {"DEPENDENT_BREAKS", "RECENT_USE"}))

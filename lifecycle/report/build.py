@@ -18,6 +18,8 @@ from .impacts import business_impact, data_impact, technical_impact, user_impact
 from .migration import plan_migration
 from .timeline import plan_timeline
 
+_MOST_READ = 10_000
+
 
 class Report(NamedTuple):
     generated_at: datetime
@@ -38,7 +40,7 @@ def build_report(
     workspace: Workspace, options: LifecycleOptions, targets: Sequence[str], replacement: str | None, actor: str
 ) -> Report:
     plan = plan_removal(workspace, options, RemovalRequest(tuple(targets), Mode.HARD, replacement), actor)
-    survey = Survey(workspace, plan.view, plan.impact, plan.files.references, plan.replacement)
+    survey = Survey(workspace, plan.view, plan.impact, plan.files.references, plan.replacement, _MOST_READ)
     consequences = consequences_in(survey)
     ratings = {row.dimension: row.rating for row in consequences.ratings}
     resolved = resolve_alternatives(survey)
@@ -65,5 +67,5 @@ def build_report(
             contingencies=contingencies(survey, plan, migration),
             success_likelihood=migration.likelihood,
         ),
-        plan_timeline(now.date(), business.affected_users, migration.longest_hours, options),
+        plan_timeline(now.date(), business.affected_users, migration.busiest_hours, options),
     )

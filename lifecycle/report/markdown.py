@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from ...graph.impact import EFFECT_LEVEL
 from ...graph.model import DependencyType, Effect
 from ...graph.risk import Risk, counted, listed
 from ...removal.consequences.records import MOST_LISTED, TargetFacts, UseShare, UseStatus, UseSummary
@@ -14,7 +15,7 @@ from .records import Advice, Estimate, MigrationPath, Stake
 _ROWS = 15
 _MOST_HOPS = 6
 _ADVICE = {
-    Advice.REMOVE: "It can be removed now.",
+    Advice.REMOVE: "As far as is known, it can be removed now.",
     Advice.FIX_FIRST: "These must be settled before it can go:",
     Advice.DEPRECATE: "Retire it over time. These stand in the way of removing it today:",
 }
@@ -55,7 +56,7 @@ def _decision(report: Report) -> Iterator[str]:
         ("Yearly revenue that stops", business.revenue_stopped),
         ("Best alternative", f"{best.name} (cover: {words(best.sufficiency)})" if best else "none declared"),
         ("Migration effort", f"{words(report.mitigation.effort_hours.value)} h"),
-        ("Could be gone by", "today" if advice.advice is Advice.REMOVE else f"{end}, on the timeline below"),
+        ("Could be gone by", "today" if advice.advice is Advice.REMOVE else f"{end} at the earliest"),
     ]
     yield table(("In brief", ""), rows)
     if unknowns := [*advice.unknowns, *report.consequences.omitted]:
@@ -86,7 +87,8 @@ def _consequences(report: Report) -> Iterator[str]:
 
 
 def _hours(estimate: Estimate) -> str:
-    return f"{words(estimate.value)} h ({estimate.formula})"
+    most = f" to {words(estimate.at_most)}" if estimate.at_most else ""
+    return f"{words(estimate.value)}{most} h ({estimate.formula})"
 
 
 def _technical(report: Report) -> Iterator[str]:
@@ -107,7 +109,8 @@ def _technical(report: Report) -> Iterator[str]:
 
 def _affected(report: Report) -> list[tuple[object, ...]]:
     survey, impact = report.survey, report.plan.impact
-    rows = impact.affected(limit=_ROWS)
+    foremost = sorted(survey.effects, key=lambda id_: -EFFECT_LEVEL[survey.effects[id_]])[:_ROWS]
+    rows = sorted(impact.affected(among=foremost), key=lambda row: foremost.index(row.id))
     table_rows = []
     for row, chain in zip(rows, impact.chains(rows, _MOST_HOPS), strict=True):
         at, hops = row.id, []

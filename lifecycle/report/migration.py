@@ -32,7 +32,7 @@ class Migration(NamedTuple):
     effort: Estimate
     downtime: Estimate
     likelihood: Estimate
-    longest_hours: float  # Of the owner who has the most to do.
+    busiest_hours: tuple[float, float]  # The least and the most that the owner with the most to do may have.
 
 
 def plan_migration(
@@ -56,7 +56,7 @@ def plan_migration(
     types = by_unit(links.type_bits, np.bitwise_or)
     rates = (0, *options.migration_hours)
     hours = np.array(rates, np.float64)[grades]
-    read = np.lexsort((index.id_ranks[units], -grades, -levels))[: survey.most_read].tolist()
+    read = np.lexsort((index.id_ranks[units], -survey.fan_in[units], -grades, -levels))[: survey.most_read].tolist()
     ids = dict(zip(read, index.names(units[read]), strict=True))
     rows = survey.rows | survey.workspace.nodes([id_ for id_ in ids.values() if id_ not in survey.rows])
     owners = survey.owners | owners_of(
@@ -91,13 +91,14 @@ def plan_migration(
             places=places[id_][:3],
         )
 
-    def busiest(work: Array) -> float:
-        """Owners work side by side. A dependent without a known owner is taken to have one of its own."""
+    def busiest(work: Array) -> tuple[float, float]:
+        """The busiest owner's hours, if the unknown owners are all different, and if they are all that one."""
         teams: Counter[tuple[str, ...]] = Counter()
         for unit, id_ in ids.items():
             if team := owners.get(id_):
                 teams[team] += work.item(unit)
-        return float(max([work.max(initial=0), *teams.values()]))
+        known = max(teams.values(), default=0)
+        return float(max(known, work.max(initial=0))), float(known + work.sum() - teams.total())
 
     matter = levels >= LEVEL[Strength.IMPORTANT]
     broken = by_unit((links.levels == LEVEL[Strength.CRITICAL]) & (link_grades > 0)) > 0
@@ -106,7 +107,7 @@ def plan_migration(
         int(np.count_nonzero(grades)),
         [path(unit) for unit in read[:MOST_LISTED]],
         _effort(grades, rates),
-        _downtime(int(broken.sum()), busiest(hours * broken)),
+        _downtime(int(broken.sum()), *busiest(hours * broken)),
         _likelihood(survey, np.array(_EASE)[grades[matter]], covers[matter]),
         busiest(hours),
     )
@@ -169,10 +170,12 @@ def _effort(grades: Array, rates: Sequence[float]) -> Estimate:
     return Estimate(value=sum(count * rate for count, _, rate in terms), formula=formula or "no dependent to migrate")
 
 
-def _downtime(broken: int, hours: float) -> Estimate:
+def _downtime(broken: int, hours: float, most: float) -> Estimate:
     if not broken:
         return Estimate(value=0, formula="no known dependent is left broken")
     formula = f"{counted(broken, 'dependent')} left broken; the hours of the busiest owner, as owners work side by side"
+    if most > hours:
+        return Estimate(value=hours, at_most=most, formula=f"{formula}; a range, as owners are unknown")
     return Estimate(value=hours, formula=formula)
 
 

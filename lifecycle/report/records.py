@@ -33,6 +33,7 @@ class Estimate(BaseModel):
     """A figure that was worked out, not measured."""
 
     value: float
+    at_most: float | None = Field(default=None, description="If missing facts leave a range, `value` is its least.")
     formula: str = Field(description="The working, with this report's numbers in it.")
 
 

@@ -21,9 +21,11 @@ class _Task(NamedTuple):
     activities: list[str]
 
 
-def plan_timeline(today: date, users: int | None, longest_hours: float, options: LifecycleOptions) -> RemovalTimeline:
-    """`longest_hours` is the migration work of the busiest owner."""
-    tasks = _tasks(users, longest_hours, options)
+def plan_timeline(
+    today: date, users: int | None, busiest_hours: tuple[float, float], options: LifecycleOptions
+) -> RemovalTimeline:
+    """`busiest_hours` is the least and the most migration work of the busiest owner. The dates assume the least."""
+    tasks = _tasks(users, *busiest_hours, options)
     starts: dict[str, int] = {}
     ends: dict[str, int] = {}
     for task in tasks:
@@ -51,7 +53,7 @@ def plan_timeline(today: date, users: int | None, longest_hours: float, options:
     )
 
 
-def _tasks(users: int | None, hours: float, options: LifecycleOptions) -> list[_Task]:
+def _tasks(users: int | None, hours: float, most_hours: float, options: LifecycleOptions) -> list[_Task]:
     """Each follows those that it waits for."""
     planning = _Task("Planning", PLANNING_DAYS, [], "fixed", ["agree on the alternative", "tell owners and users"])
     preparation = _Task(
@@ -62,6 +64,7 @@ def _tasks(users: int | None, hours: float, options: LifecycleOptions) -> list[_
     if hours:
         days = min(MAX_DAYS, math.ceil(7 * hours / _HOURS_A_WEEK))
         basis = f"the busiest owner's {hours:,g} h, at {_HOURS_A_WEEK} h a week"
+        basis += f"; up to {most_hours:,.0f} h, as owners are unknown" if most_hours > hours else ""
         migrations.append(_Task("Dependent migration", days, [preparation.name], basis, ["follow the migration paths"]))
     soft = _Task(
         "Soft removal",

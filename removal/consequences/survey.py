@@ -126,14 +126,22 @@ class Survey:
         return self.index.nodes.kind == KIND_CODE[kind]
 
     @cached_property
+    def fan_in(self) -> Array:
+        """By position, how many edges lead to the node. Of many equals, those that most others need are named."""
+        edges, count = self.index.edges, self.index.edge_count
+        needed = edges.ends[1 : 2 * count : 2][edges.type_bits[:count] & ~np.uint8(CONTAINS_BIT) > 0]
+        return np.bincount(needed, minlength=len(self.index.nodes.kind))
+
+    @cached_property
     def effects(self) -> dict[str, Effect]:
         """Of the affected nodes that are read: direct dependents first, then the worst, components before files."""
         reached = self.impact.reached
         order = (reached.depths > 1).astype(np.int64) << 3 | (4 - reached.levels.astype(np.int64))
-        order = (order << 1 | self.is_kind(NodeKind.FILE)[reached.nodes]) << 16 | np.minimum(reached.depths, 65535)
+        order = order << 1 | self.is_kind(NodeKind.FILE)[reached.nodes]
+        order = (order << 16) - np.minimum(self.fan_in[reached.nodes], 2**16 - 1)
         order = order << 32 | self.index.id_ranks[reached.nodes]
-        chosen = np.argpartition(order, self.most_read)[: self.most_read] if len(order) > self.most_read else None
-        chosen = np.argsort(order) if chosen is None else chosen[np.argsort(order[chosen])]
+        chosen = np.argpartition(order, min(self.most_read, len(order) - 1))[: self.most_read]
+        chosen = chosen[np.argsort(order[chosen])]
         levels = reached.levels[chosen].tolist()
         return {
             id_: _EFFECT_OF[level] for id_, level in zip(self.index.names(reached.nodes[chosen]), levels, strict=True)
@@ -190,10 +198,14 @@ class Survey:
         }
         return [reason for reason, holds in reasons.items() if holds]
 
+    @cached_property
+    def _harmed_with_facts(self) -> list[tuple[Node, Effect | None]]:
+        fates = dict.fromkeys(self._removed_read) | self.effects
+        harmed = (id_ for id_, fate in fates.items() if fate in (None, Effect.BREAKS, Effect.DEGRADES))
+        return [(node, fates[id_]) for id_ in harmed if (node := self.rows.get(id_)) and node.facts]
+
     def supplied(self, fact: str) -> list[Supplied]:
-        hurt = [(id_, effect) for id_, effect in self.effects.items() if effect in (Effect.BREAKS, Effect.DEGRADES)]
-        nodes = [(node, None) for node in self.removed] + [(self.rows[i], e) for i, e in hurt if i in self.rows]
-        return [Supplied(node, effect, node.facts[fact]) for node, effect in nodes if fact in node.facts]
+        return [Supplied(node, fate, node.facts[fact]) for node, fate in self._harmed_with_facts if fact in node.facts]
 
     @cached_property
     def alternative_refs(self) -> list[str]:

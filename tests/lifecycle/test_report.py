@@ -51,7 +51,7 @@ def test_every_figure_follows_its_formula(api):
     fill(api)
     fields = """recommendation { advice command }
       technical {
-        directDependents criticalDependents downtimeHours { value } rollbackComplexity alternativesSufficiency
+        directDependents criticalDependents downtimeHours { value atMost } rollbackComplexity alternativesSufficiency
       }
       business { affectedUsers affectedOrganisations revenueStopped revenueDegraded criticalProcesses continuityRisk }
       data { assets links { dependent asset accessPattern } }
@@ -60,7 +60,7 @@ def test_every_figure_follows_its_formula(api):
       timeline { totalDays criticalPath phases { name end slackDays } }"""
     found = report(api.as_role(Role.VIEWER), "tax", fields)
     assert found["recommendation"] == {"advice": "DEPRECATE", "command": "excise deprecate tax"}
-    assert list(found["technical"].values()) == [4, 3, {"value": 24}, "HIGH", "PARTIAL"]
+    assert list(found["technical"].values()) == [4, 3, {"value": 24, "atMost": 32}, "HIGH", "PARTIAL"]
     assert list(found["business"].values()) == [11, 1, 1000, 250.5, 1, "HIGH"]
     link = {"dependent": "run", "asset": "bands", "accessPattern": ["SELECT"]}
     assert found["data"] == {"assets": ["bands (resource)"], "links": [link]}
