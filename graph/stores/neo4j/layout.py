@@ -90,7 +90,7 @@ def node_from(properties: Properties) -> Node:
 
 
 def dependency_properties(d: Dependency) -> Properties:
-    always = {"origin": d.origin, "strength": d.strength, "weight": float(d.weight), "bidirectional": d.bidirectional}
+    always = {"origin": d.origin, "strength": d.strength, "weight": float(d.weight)}
     rest = {name: value for name, value in DEPENDENCY.dump(d).items() if name not in ("source", "target", "type")}
     return _flat(rest, "facts") | always
 

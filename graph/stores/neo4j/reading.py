@@ -95,7 +95,9 @@ class GraphReader:
             optional = (f"coalesce(a.{name}, '')" for name in ("subkind", "parent", "stage"))
             for page in self._node_pages(workspace, head, columns("a.id", "a.kind", *optional, "a.core")):
                 yield Topology(nodes=page)
-            edges = columns("a.id", "b.id", "type(r)", "r.origin", "r.strength", "r.weight", "r.bidirectional")
+            edges = columns(
+                "a.id", "b.id", "type(r)", "r.origin", "r.strength", "r.weight", "coalesce(r.bidirectional, false)"
+            )
             for page in self._node_pages(workspace, head, _OUTGOING + edges):
                 yield Topology(dependencies=page)
             doubts = (

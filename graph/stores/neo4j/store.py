@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from .operations import OperationalRecords
 from .reading import GraphReader
 from .writing import Writer, stored_event
 
+_LOADING_THREADS = 2
 _EVENT_TESTS = {
     "node": "$node IN n.touched",
     "actor": "n.actor = $actor",
@@ -87,7 +89,11 @@ class Neo4jStore(GraphReader, OperationalRecords):
 
         run_alone(_START_STAGING, workspace=workspace, new=new)
         try:
-            Writer(run_alone, workspace, new).replace(Rows(), Rows(*graph.tables()[:3]))
+            pool = ThreadPoolExecutor(_LOADING_THREADS)
+            try:
+                Writer(run_alone, workspace, new, pool.map).replace(Rows(), Rows(*graph.tables()[:3]))
+            finally:
+                pool.shutdown(cancel_futures=True)
             connection.transact(switch)
         finally:
             # What this leaves behind, the next big load sweeps.

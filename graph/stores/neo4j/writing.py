@@ -20,7 +20,7 @@ from .layout import (
 from .reading import MATCH_DEPENDENCY, MATCH_RECORD, match_references
 
 Row = TypeVar("Row")
-_BATCH = 20_000
+_BATCH = 10_000
 _EACH = "WITH $generation AS generation UNWIND $keys AS key "
 _STAMP = "n.workspace = $workspace, n.generation = generation "
 _ENDS_BY_ID = seek_node("a", "= key[0]") + "WITH * " + seek_node("b", "= key[1]")
@@ -31,15 +31,18 @@ def _batches(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
 
 
-def _batches_by(rows: Iterable[Row], group: Callable[[Row], Any]) -> Iterator[tuple[Any, Sequence[Row]]]:
+def _batches_by(rows: Iterable[Row], group: Callable[[Row], Any]) -> Iterator[Sequence[Row]]:
     """Labels and relationship types cannot be parameters of a quick query, so each gets its own statements."""
-    for name, members in groupby(sorted(rows, key=group), group):
-        yield from ((name, batch) for batch in _batches(list(members)))
+    for _, members in groupby(sorted(rows, key=group), group):
+        yield from _batches(list(members))
 
 
 class Writer:
-    def __init__(self, run: Run, workspace: str, generation: str) -> None:
-        self._run, self._workspace, self._generation = run, workspace, generation
+    def __init__(
+        self, run: Run, workspace: str, generation: str, map_batches: Callable[..., Iterable[Any]] = map
+    ) -> None:
+        """`map_batches` may run batches side by side, if `run` gives each its own transaction."""
+        self._run, self._workspace, self._generation, self._map = run, workspace, generation, map_batches
         # Element ids find a node several times quicker than the index. They hold while nothing can delete the node,
         # and nothing can delete those that this writer made.
         self._made: dict[str, str] = {}
@@ -61,33 +64,36 @@ class Writer:
         self._each(unlink, [node.id for node in adopted if node.id in old])
         for batch in _batches([(node.id, node.parent, 0) for node in adopted if node.parent]):
             self._connect("PART_OF", batch, [{}])
-        self._create_dependencies(after.dependencies)
+        list(self._map(self._create_dependencies, _batches_by(after.dependencies, lambda d: d.type)))
         self._create_references(after.references)
         self._create_records(after.records)
 
     def _create_nodes(self, nodes: list[Node]) -> None:
-        for kind, batch in _batches_by(nodes, lambda node: node.kind):
-            cypher = f"CREATE (n:ExciseNode:{KIND_LABEL[kind]}) SET n = key, {_STAMP} RETURN collect(elementId(n))"
+        def create(batch: Sequence[Node]) -> None:
+            label = KIND_LABEL[batch[0].kind]
+            cypher = f"CREATE (n:ExciseNode:{label}) SET n = key, {_STAMP} RETURN collect(elementId(n))"
             [[elements]] = self._each(cypher, [node_properties(node) for node in batch])
             self._made.update(zip((node.id for node in batch), elements, strict=True))
 
+        list(self._map(create, _batches_by(nodes, lambda node: node.kind)))
+
     def _update_nodes(self, nodes: list[Node]) -> None:
-        for kind, batch in _batches_by(nodes, lambda node: node.kind):
+        for batch in _batches_by(nodes, lambda node: node.kind):
+            kind = batch[0].kind
             others = ":".join(label for other, label in KIND_LABEL.items() if other is not kind)
             cypher = seek_node("n", "= key.id") + f"REMOVE n:{others} SET n:{KIND_LABEL[kind]}, n = key, {_STAMP}"
             self._each(cypher, [node_properties(node) for node in batch])
 
-    def _create_dependencies(self, dependencies: list[Dependency]) -> None:
-        for type_, batch in _batches_by(dependencies, lambda d: d.type):
-            # Most dependencies have the same few sets of properties, so each set is sent once.
-            places: dict[Any, int] = {}
-            shapes, links = [], []
-            for d in batch:
-                place = places.setdefault(d.key if d.facts else (*d[3:7], *d[8:]), len(shapes))
-                if place == len(shapes):
-                    shapes.append(dependency_properties(d))
-                links.append((d.source, d.target, place))
-            self._connect(type_, links, shapes)
+    def _create_dependencies(self, batch: Sequence[Dependency]) -> None:
+        # Most dependencies have the same few sets of properties, so each set is sent once.
+        places: dict[Any, int] = {}
+        shapes, links = [], []
+        for d in batch:
+            place = places.setdefault(d.key if d.facts else d[3:7] + d[8:], len(shapes))
+            if place == len(shapes):
+                shapes.append(dependency_properties(d))
+            links.append((d.source, d.target, place))
+        self._connect(batch[0].type, links, shapes)
 
     def _connect(self, type_: str, links: Sequence[tuple[str, str, int]], shapes: list[dict[str, Any]]) -> None:
         made, create = self._made, f"CREATE (a)-[r:{type_}]->(b) SET r = $shapes[key[2]]"
