@@ -1,6 +1,6 @@
 """Removes and restores every component of a repository through the real pipeline, and checks each result.
 
-    python benchmarks/removal_sweep.py ROOT... [--labels labels.json] [--every N] [--diffs FILE]
+    python benchmarks/removal_sweep.py ROOT... [--labels labels.json] [--every N] [--without dist] [--diffs FILE]
     python benchmarks/removal_sweep.py --removals removals.json --clones FOLDER
 
 The first form works on a copy of each ROOT and exits with 1 if a check fails. The second compares Excise's plans with
@@ -11,6 +11,7 @@ import argparse
 import difflib
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -112,10 +113,12 @@ def decoys_for(labels, source, node):
     return {decoy["path"] for case in cases for decoy in case["decoys"]}
 
 
-def sweep(source, labels, every, diffs):
+def sweep(source, labels, every, without, diffs):
     actions, faults = Counter(), []
     with tempfile.TemporaryDirectory() as scratch:
-        root = shutil.copytree(source, Path(scratch, source.name), symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        root = shutil.copytree(
+            source, Path(scratch, source.name), symlinks=True, ignore=shutil.ignore_patterns(".git", *without)
+        )
         with opened(root) as (workspace, options, name):
             baseline, before = scan_roots({name: root}), tree_of(root)
             # What holds the repository's root can never be removed.
@@ -155,6 +158,16 @@ def git(clone, *arguments):
     return subprocess.run(["git", "-C", clone, *arguments], capture_output=True, check=True).stdout
 
 
+def check_out(clone, commit, root):
+    """Leaves the clone as it is. A file that a partial clone lacks is left out."""
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = os.environ | {"GIT_INDEX_FILE": f"{scratch}/index"}
+        subprocess.run(["git", "-C", clone, "read-tree", commit], env=environment, check=True)
+        subprocess.run(
+            ["git", "-C", clone, f"--work-tree={root}", "checkout-index", "-a"], env=environment, capture_output=True
+        )
+
+
 def lines_changed_by_maintainers(clone, case, path):
     patch = git(clone, "diff", "-U0", "--no-renames", case["parent"], case["commit"], "--", path).decode()
     hunks = re.findall(r"^@@ -(\d+)(?:,(\d+))?", patch, re.M)
@@ -171,7 +184,7 @@ def compare(case, clones):
     clone = clones / case["repo"].replace("/", "+")
     clone = clone / "repo" if (clone / "repo").exists() else clone
     with tempfile.TemporaryDirectory() as root:
-        subprocess.run(["tar", "-x", "-C", root], input=git(clone, "archive", case["parent"]), check=True)
+        check_out(clone, case["parent"], root)
         with opened(Path(root)) as (workspace, options, name):
             ids = {f"{name}:{path}" for path in case["removed"]}
             targets = [node.id for node in workspace.nodes(ids).values() if node.parent not in ids]
@@ -197,12 +210,15 @@ def main():
     parser.add_argument("roots", nargs="*", type=Path)
     parser.add_argument("--labels", type=Path, help="labelled decoys, which no removal may edit")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth component")
+    parser.add_argument("--without", action="append", default=[], help="leave folders of this name out of the copy")
     parser.add_argument("--diffs", type=argparse.FileType("w", errors="replace"), help="write each plan's diff here")
     parser.add_argument("--removals", type=Path)
     parser.add_argument("--clones", type=Path, default=Path())
     arguments = parser.parse_args()
     labels = json.loads(arguments.labels.read_text()) if arguments.labels else []
-    passed = [sweep(root.resolve(), labels, arguments.every, arguments.diffs) for root in arguments.roots]
+    passed = [
+        sweep(root.resolve(), labels, arguments.every, arguments.without, arguments.diffs) for root in arguments.roots
+    ]
     if arguments.removals:
         total = Counter()
         for case in json.loads(arguments.removals.read_text()):

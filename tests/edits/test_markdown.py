@@ -62,6 +62,7 @@ def test_documentation(text, expected):
         ("Run:\n\n```sh\nsh «pilot.sh»\n```\n", f"Run:\n\n```sh\n# pilot {NOTE}\n```\n"),
         ("Set `a: «pilot»`, `a: b` or `c`.\n", None),
         ("```\nfind «agents/pilot.md» src -type f\n```\n", None),
+        ("```md\nAsk the `«pilot»` agent.\n```\n", None),
         ("Ask [the\npilot](«agents/pilot.md») now.\n", None),
     ],
 )

@@ -64,6 +64,8 @@ def _plan_block(site: Site, block: Block) -> Edit:
             edit = plan_data(inner, block.language)
         case "xml" | "html":
             edit = plan_markup(inner)
+        case "markdown" if site.request.reference.role is FileRole.DOCS:
+            edit = manual("It is in a sample of Markdown, which only shows how to write.")._replace(bars_redirect=True)
         case "text" | "markdown":
             edit = _plan_command(inner) or (plan_markup if is_in_markup(inner) else plan_text)(inner)
         case "diagram":
