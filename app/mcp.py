@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ..graph.errors import ExciseError
+from ..graph.errors import Code, ExciseError
 from ..graph.model import Effect, NodeKind
 from .cli.session import InternalError, Session
 
@@ -131,10 +131,18 @@ class Tools:
         """Undo a removal: its nodes, files and edits come back."""
         return self._answer(_RESTORE, lambda data: _removal(data["restore"]), id=removal_id)
 
+    def _bring_up_to_date(self) -> None:
+        session = self._session
+        session.bring_up_to_date()
+        # An empty graph would answer "no findings", which reads as "all is well".
+        if not session.server and not session.workspace.revision():
+            message = "There is no repository here. Start `excise mcp` in one, or give it the path."
+            raise ExciseError(Code.INVALID_INPUT, message)
+
     def _answer(self, query: str, shape: Callable[[Answer], Answer], /, **variables: Any) -> str:
         try:
             with self._scanning:
-                self._session.bring_up_to_date()
+                self._bring_up_to_date()
             response = self._session.respond(query, variables)
             answer = shape(self._session.data_of(response))
         except ExciseError as error:

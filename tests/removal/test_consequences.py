@@ -1,8 +1,11 @@
+import io
 import json
 import random
 
 import pytest
+from rich.console import Console
 
+from excise.app.cli.consequences import CONSEQUENCES, print_consequences
 from excise.graph.impact import Impact
 from excise.graph.model import Confidence, FileRole, Reference, Strength
 from excise.removal.consequences import assess_consequences
@@ -126,3 +129,22 @@ def test_direct_dependents_are_those_at_depth_one(embedded_api):
         impact = Impact(view.index, pick.sample(ids, 3))
         direct = Survey(embedded_api.workspace, view, impact, []).dependents()
         assert set(view.index.names(direct)) == {row.id for row in impact.affected() if row.depth == 1}
+
+
+def test_a_plan_shows_them_briefly_and_the_removal_keeps_them(embedded_api):
+    api = embedded_api
+    api.upsert([node("old", owner="support\x1b[2J", stage="DRAFT", facts={"description": "Greets"})])
+    api(RECORD, events=[{"target": "old", "user": "clerk", "count": 1200}])
+    fields = "consequences { ...Consequences }"
+    planned = api(f'{{ removalPlan(input: {{targets: ["old"]}}) {{ {fields} }} }}{CONSEQUENCES}')["removalPlan"]
+    console = Console(file=io.StringIO(), width=200, markup=False, highlight=False)
+    print_consequences(console, planned["consequences"])
+    lines = console.file.getvalue().splitlines()
+    assert lines[:2] == [
+        "old (agent): Greets",
+        "  Stage draft; known since 2030-01-01, modified 2030-01-01; uses in 30 days: 1,200, active users: 1; "
+        "last used 2030-01-01, 1,200 in all",
+    ]
+    assert lines[12:] == ["Owners to tell: support\ufffd[2J", "Recent users: clerk"]
+    given = 'input: {targets: ["old"], force: true, reason: "Unwanted"}, confirm: ["old"]'
+    assert api(f"mutation {{ remove({given}) {{ {fields} }} }}{CONSEQUENCES}")["remove"] == planned
