@@ -1,5 +1,6 @@
-"""Makes a workspace match its repositories."""
+"""Settles interrupted file work, then makes a workspace match its repositories."""
 
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,10 +15,11 @@ def bring_up_to_date(
     actor: str,
     progress: Callable[..., None] | None = None,
 ) -> None:
-    if not new_roots and not workspace.repositories():
-        return
+    from ..removal.undo.recovery import recover
     from ..scan.sync import bind_repository, scan_workspace
 
+    for note in recover(workspace, settings):
+        logging.getLogger("excise").warning("%s", note)
     for root in new_roots:
         bind_repository(workspace, root, actor)
     scan_workspace(workspace, actor, progress)

@@ -216,7 +216,7 @@ class Index:
 
     def nearest(self, positions: Array, matches: Array) -> Array:
         """For each node, itself or its nearest ancestor for which `matches` is true; -1 if there is none."""
-        found = positions.copy()
+        found = positions.astype(np.int32)
         climbing = np.flatnonzero(~matches[found])
         while len(climbing):
             found[climbing] = self.nodes.parent[found[climbing]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import strawberry
 
@@ -15,6 +15,9 @@ from .context import Context, grouped
 from .facts import DependencyFacts, NodeFacts, shown_facts
 from .lifecycle_usage import Usage, usage_at
 from .paging import After, Connection, First, keyset_page, page, page_size, read_cursor
+
+if TYPE_CHECKING:
+    from .lifecycle_deprecation import Deprecation
 
 
 def moment(stored: str | None) -> datetime | None:
@@ -59,6 +62,12 @@ class Node:
     def usage(self) -> Usage:
         return usage_at(self.context, self.id)
 
+    @strawberry.field(description="Its running or paused deprecation.")
+    def deprecation(self) -> Annotated["Deprecation", strawberry.lazy(".lifecycle_deprecation")] | None:
+        from .lifecycle_deprecation import deprecation_at
+
+        return deprecation_at(self.context, self.id)
+
     @strawberry.field(description="The nodes whose parent it is, by id.")
     def children(self, first: First = 50, after: After = None) -> Connection["Node"]:
         index = self.context.view.index
@@ -102,7 +111,9 @@ class _LazyNode(Node):
         if row is None:
             raise StaleRevisionError
         if row.state is not State.ACTIVE:
-            self.context.warnings[f"{row.id} is {row.state.replace('_', ' ').lower()}."] = None
+            from .lifecycle_deprecation import deprecation_warning
+
+            self.context.warnings[deprecation_warning(self.context, row)] = None
         if row.parent:
             self.context.nodes.wanted.add(row.parent)
         self.row = row

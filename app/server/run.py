@@ -42,6 +42,7 @@ def run_server(service: Service, workspace: Workspace, claimed: socket.socket) -
     sys.setswitchinterval(0.001)
     background = Background(service)
     background.attend(workspace, is_fresh=True)
+    background.start_scheduler()
     config = uvicorn.Config(
         create_application(service, background, workspace.name),
         workers=1,

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...graph.markdown import bullets, code, heading, paragraph, table
 from ...graph.model import FileRole, Node
 from ...graph.workspace import Workspace
 from ...removal.owners import owners_of
 from ..phase_out.planning import known_features
-from ..report.blocks import bullets, code, heading, paragraph, table
 from ..times import day_of, now_of
 from ..usage.summary import contents, usage_of
 from .progress import dependents_left, progress_line, suggestion

@@ -95,11 +95,13 @@ def dependency_properties(d: Dependency) -> Properties:
     return _flat(rest, "facts") | always
 
 
-DEPENDENCY_COLUMNS = "collect([a.id, b.id, type(r), properties(r)])"
+DEPENDENCY_COLUMNS = "collect([a.id, b.id, type(r), a.created, properties(r)])"
 
 
 def dependency_from(columns: list[Any]) -> Dependency:
-    source, target, type_, properties = columns
+    """One that was stored along with its source node leaves out `created`, which makes big loads quicker."""
+    source, target, type_, created, properties = columns
+    properties.setdefault("created", created)
     return DEPENDENCY.load(_plain(properties, "facts") | {"source": source, "target": target, "type": type_})
 
 

@@ -46,6 +46,7 @@ class Writer:
         # Element ids find a node several times quicker than the index. They hold while nothing can delete the node,
         # and nothing can delete those that this writer made.
         self._made: dict[str, str] = {}
+        self._created: dict[str, str | None] = {}
 
     def _each(self, cypher: str, keys: Sequence[Any], **parameters: Any) -> list[Any]:
         known = {"workspace": self._workspace, "generation": self._generation, **parameters}
@@ -57,6 +58,7 @@ class Writer:
         self._each(MATCH_RECORD + "DELETE n", [record.key for record in before.records])
         old = {node.id: node for node in before.nodes}
         self._each(seek_node("n", "= key") + "DETACH DELETE n", list(old.keys() - {node.id for node in after.nodes}))
+        self._created = {node.id: node.created for node in after.nodes}
         self._create_nodes([node for node in after.nodes if node.id not in old])
         self._update_nodes([node for node in after.nodes if node.id in old])
         adopted = [node for node in after.nodes if node.parent != (old[node.id].parent if node.id in old else None)]
@@ -89,9 +91,10 @@ class Writer:
         places: dict[Any, int] = {}
         shapes, links = [], []
         for d in batch:
-            place = places.setdefault(d.key if d.facts else d[3:7] + d[8:], len(shapes))
+            created = None if d.created == self._created.get(d.source) else d.created
+            place = places.setdefault(d.key if d.facts else (d[3:7], d.pinned, created), len(shapes))
             if place == len(shapes):
-                shapes.append(dependency_properties(d))
+                shapes.append(dependency_properties(d._replace(created=created)))
             links.append((d.source, d.target, place))
         self._connect(batch[0].type, links, shapes)
 
