@@ -11,6 +11,7 @@ from .times import days_after, now_of
 
 _POSTPONED = "postponed"
 _FAILED = "FAILED"
+_PASSING = frozenset({Code.CONFLICT, Code.STALE_PLAN, Code.UNAVAILABLE})
 
 Hold = tuple[str, str]  # A code, and a message that says what would lift it.
 
@@ -18,7 +19,14 @@ Hold = tuple[str, str]  # A code, and a message that says what would lift it.
 class Postponement(NamedTuple):
     holds: Sequence[Hold]
     since: str
-    retry: str  # It is not looked at again before this.
+    retry: str
+    situation: str | None  # It is looked at before `retry` only if this has changed. None waits in any case.
+
+    def still_stands(self, now: str, situation: str) -> bool:
+        return now < self.retry and self.situation in (None, situation)
+
+    def line(self, what: str) -> str:
+        return f"{what} is postponed. {' '.join(text for _, text in self.holds)}"
 
 
 def blocked(holds: Iterable[Hold]) -> ExciseError:
@@ -37,7 +45,9 @@ def postponements(workspace: Workspace) -> dict[str, Postponement]:
     return {stored.name: Postponement(**stored.value) for stored in workspace.store.values(workspace.name, _POSTPONED)}
 
 
-def postpone(workspace: Workspace, id_: str, nodes: Sequence[str], what: str, holds: Sequence[Hold], actor: str) -> str:
+def postpone(
+    workspace: Workspace, id_: str, nodes: Sequence[str], what: str, holds: Sequence[Hold], actor: str, situation: str
+) -> str:
     """People are told when the kinds of reason change, and not at every tick. Returns a line for the log."""
     stored, now = workspace.store.value(workspace.name, _POSTPONED, id_), now_of(workspace)
     earlier = stored and Postponement(**stored.value)
@@ -51,10 +61,11 @@ def postpone(workspace: Workspace, id_: str, nodes: Sequence[str], what: str, ho
             )
         )
     # A failed run may have spent minutes on the operator's checks.
-    retry = days_after(now, 1) if _FAILED in codes else now
-    value = Postponement(holds, earlier.since if earlier else now, retry)
+    has_failed = _FAILED in codes
+    retry = days_after(now, 1 if has_failed else 1 / 24 if _PASSING.isdisjoint(codes) else 0)
+    value = Postponement(holds, earlier.since if earlier else now, retry, None if has_failed else situation)
     workspace.store.put_value(workspace.name, _POSTPONED, id_, value._asdict())
-    return f"{title}. {' '.join(reasons)}"
+    return value.line(what)
 
 
 def forget_postponements(workspace: Workspace, keep: Collection[str]) -> None:

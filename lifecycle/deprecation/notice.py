@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
-from ...graph.model import Change, Confidence, DependencyType, FileRole, Node, Reference, Rows
+from ...graph.model import Change, Confidence, DependencyType, FileRole, Node, Reference, Rows, Strength
 from ...graph.workspace import Workspace
 from ...removal.disk.changes import FileChange, read_entry, require_inside
 from ...removal.disk.journal import file_work
@@ -71,7 +71,9 @@ def _changes(workspace: Workspace, deprecation: Deprecation, node: Node, deadlin
 
 
 def _is_registry_entry(reference: Reference) -> bool:
-    is_listing = reference.type is DependencyType.CONFIGURATION or reference.form in _ENTRY_FORMS
+    """An entry about the node itself. A cell or a step belongs to an entry about something else."""
+    is_registry = (reference.type, reference.severity) == (DependencyType.CONFIGURATION, Strength.OPTIONAL)
+    is_listing = reference.form in _ENTRY_FORMS or (is_registry and reference.form not in (Form.CELL, Form.STEP))
     return is_listing and reference.role is FileRole.LIVE and reference.confidence is Confidence.EXACT
 
 

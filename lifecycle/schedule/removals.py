@@ -1,5 +1,6 @@
 """Completes the soft removals whose grace period is over. It never forces, and asks more than a person is asked."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import rustworkx
@@ -52,15 +53,25 @@ def _next_batch(
     workspace: Workspace, options: LifecycleOptions, due: Group, caller: Caller, held: dict[str, Sequence[Hold]]
 ) -> tuple[Group, Plan] | None:
     """The first that can go, with all that can join it. A plan has one replacement, and one branch or none."""
+    ways: defaultdict[tuple[str | None, bool], list[Group]] = defaultdict(list)
+    for cycle in _dependents_first(workspace, due) if due else ():
+        ways[_way(workspace, cycle)].append(cycle)
     batch: tuple[Group, Plan] | None = None
-    for cycle in _dependents_first(workspace, due):
-        if batch and _way(workspace, cycle) != _way(workspace, batch[0]):
-            continue
-        group = [*(batch[0] if batch else ()), *cycle]
-        try:
-            batch = group, _allowed_plan(workspace, options, group, caller)
-        except ExciseError as error:
-            held |= {soft.id: holds_in(error) for soft in cycle}
+    for cycles in ways.values():
+        # Mostly they can all go, which takes one plan. Halving finds those that cannot.
+        pending = [cycles]
+        while pending:
+            part = pending.pop()
+            group = [*(batch[0] if batch else ()), *(soft for cycle in part for soft in cycle)]
+            try:
+                batch = group, _allowed_plan(workspace, options, group, caller)
+            except ExciseError as error:
+                if half := len(part) // 2:
+                    pending += [part[half:], part[:half]]
+                else:
+                    held |= {soft.id: holds_in(error) for soft in part[0]}
+        if batch:
+            break
     return batch
 
 

@@ -1,16 +1,20 @@
 """One pass over everything that may be due. The service runs it on a timer, and `excise tick` from cron."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from ...graph.access import Caller, Role
 from ...graph.errors import ExciseError
 from ...graph.risk import counted, listed
 from ...graph.workspace import Workspace
+from ...removal.consequences.feeds import silences
+from ...removal.disk.journal import file_work
 from ...removal.records import SoftRemoval
 from ...removal.undo.recovery import recover
 from ...removal.undo.retention import expire_backups
+from ...scan.sync import scan_workspace
 from ..deprecation.checkpoints import expire_checkpoints
 from ..deprecation.phases import enter_next_phase
 from ..deprecation.records import Phase, deprecations, find_deprecation
@@ -19,7 +23,7 @@ from ..notifications.outbox import deliver
 from ..options import LifecycleOptions
 from ..phase_out.records import find_phase_out, phase_outs
 from ..phase_out.steps import take_step
-from ..postponements import Hold, forget_postponements, holds_in, postpone, postponements
+from ..postponements import Hold, Postponement, forget_postponements, holds_in, postpone, postponements
 from ..process import Process
 from ..times import now_of
 from ..usage.dependencies import lapse_dependencies
@@ -28,6 +32,7 @@ from .timers import due_removals, send_final_warnings
 
 # An editor, so that nothing it does can be forced.
 SCHEDULER = Caller("scheduler", Role.EDITOR)
+_LAST_LAPSE = ("cursor", "lapse")
 
 
 class Tick(NamedTuple):
@@ -76,7 +81,14 @@ class _Pass:
         return Tick(True, done, list(self.postponed.values()), problems)
 
     def lapse(self) -> Iterator[str]:
-        if lapsed := lapse_dependencies(self.workspace, self.options, SCHEDULER.name):
+        """Hourly, since it reads every recent total."""
+        store, name, hour = self.workspace.store, self.workspace.name, {"hour": now_of(self.workspace)[:13]}
+        last = store.value(name, *_LAST_LAPSE)
+        if not store.head(name).usage_stamp or (last and last.value == hour):
+            return
+        lapsed = lapse_dependencies(self.workspace, self.options, SCHEDULER.name)
+        store.put_value(name, *_LAST_LAPSE, hour)
+        if lapsed:
             yield f"Lapsed for want of use: {listed([f'{d.source} on {d.target}' for d in lapsed])}."
 
     def advance_deprecations(self) -> Iterator[str]:
@@ -98,30 +110,58 @@ class _Pass:
                 yield f"In the phase-out of {phase_out.name}, {step and step.label} {outcome}."
 
     def attempt(self, process: Process, step: Callable[..., object]) -> bool:
+        what = f"The {process.collection} of {process.name}"
+        if earlier := self.standing_postponement(process.id):
+            self.postponed[process.id] = earlier.line(what)
+            return False
+        situation = self.situation()
         try:
             step(self.workspace, self.options, process, SCHEDULER)
         except ExciseError as error:
-            self.postpone(process.id, [process.node], f"The {process.collection} of {process.name}", holds_in(error))
+            line = postpone(
+                self.workspace, process.id, [process.node], what, holds_in(error), SCHEDULER.name, situation
+            )
+            self.postponed[process.id] = line
             return False
         return True
 
     def complete_removals(self) -> Iterator[str]:
-        workspace, due, now = self.workspace, [], now_of(self.workspace)
-        earlier = postponements(workspace)
-        for soft in due_removals(workspace, self.options):
-            if soft.id in earlier and earlier[soft.id].retry > now:
-                self.postponed[soft.id] = f"The removal {soft.id} failed, and waits until {earlier[soft.id].retry}."
-            else:
-                due.append(soft)
-        if due:
-            yield from remove_due(workspace, self.options, due, SCHEDULER, self.postpone_removal)
+        workspace, due = self.workspace, due_removals(self.workspace, self.options)
+        if not due:
+            return
+        nodes = workspace.nodes({id_ for soft in due for id_ in soft.targets})
+        names = {soft.id: listed(sorted(nodes[id_].name for id_ in soft.targets if id_ in nodes)) for soft in due}
+        standing = {soft.id: earlier for soft in due if (earlier := self.standing_postponement(soft.id))}
+        if len(standing) < len(due):
+            # One that has just fallen due may be what the others were waiting for.
+            standing = {id_: earlier for id_, earlier in standing.items() if earlier.situation is None}
+        self.postponed |= {id_: earlier.line(f"The removal of {names[id_]}") for id_, earlier in standing.items()}
+        situation = self.situation()
 
-    def postpone_removal(self, soft: SoftRemoval, holds: Sequence[Hold]) -> None:
-        names = listed(sorted(node.name for node in self.workspace.nodes(soft.targets).values()))
-        self.postpone(soft.id, soft.targets, f"The removal of {names}", holds)
+        def put_off(soft: SoftRemoval, holds: Sequence[Hold]) -> None:
+            what = f"The removal of {names[soft.id]}"
+            self.postponed[soft.id] = postpone(workspace, soft.id, soft.targets, what, holds, SCHEDULER.name, situation)
 
-    def postpone(self, id_: str, nodes: Sequence[str], what: str, holds: Sequence[Hold]) -> None:
-        self.postponed[id_] = postpone(self.workspace, id_, nodes, what, holds, SCHEDULER.name)
+        left = [soft for soft in due if soft.id not in standing]
+        yield from remove_due(workspace, self.options, left, SCHEDULER, put_off)
+
+    def standing_postponement(self, id_: str) -> Postponement | None:
+        """Something can be postponed for months, and planning it again at every tick would be waste."""
+        earlier = self.earlier.get(id_)
+        return earlier if earlier and earlier.still_stands(now_of(self.workspace), self.situation()) else None
+
+    @cached_property
+    def earlier(self) -> dict[str, Postponement]:
+        found = postponements(self.workspace)
+        if found and self.workspace.repositories():
+            # A change in the files must count as a new situation. If the scan fails, so does a plan, and says why.
+            with suppress(ExciseError), file_work(self.workspace):
+                scan_workspace(self.workspace, SCHEDULER.name)
+        return found
+
+    def situation(self) -> str:
+        """All that can lift a hold, apart from the passing of time."""
+        return f"{self.workspace.revision()} {len(silences(self.workspace))}"
 
     def expire(self) -> Iterator[str]:
         expire_checkpoints(self.workspace, self.options, SCHEDULER.name)

@@ -1,6 +1,6 @@
 """Takes in a batch of usage. It only ever adds: nothing here lowers a total or revives a node."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ..times import day_of, now_of
 from .alerts import alert_on_removed, hard_removed_ids
 from .dependencies import Sighting, note_dependencies
 from .feeds import accepts, feed_name, note_report
+from .names import Names
 
 MAX_COUNT = 2**31 - 1
 MAX_LABEL = 200
@@ -82,10 +83,14 @@ def record_usage(
     if not accepts(workspace, name, idempotency_key and _label(idempotency_key, "The idempotency key")):
         return Recorded(workspace.revision())
     batch = _checked(by_day(uses, workspace.now()), workspace.now())
-    targets, unknown = _targets(workspace, {use.target for use, _ in batch})
+    names, named = Names(workspace), {use.target for use, _ in batch}
+    targets = names.ids(named)
+    targets |= hard_removed_ids(workspace, named - targets.keys())
+    unknown = sorted(named - targets.keys())
     if unknown and not skip_unknown:
         raise not_found(workspace.store, workspace.name, unknown[0])
-    callers = _callers(workspace, {use.caller for use, _ in batch})
+    # A caller outside the graph is no error: its uses count, and make no dependency.
+    callers = names.ids({use.caller for use, _ in batch} - {""})
 
     totals, sightings = [], {}
     for use, at in batch:
@@ -145,17 +150,3 @@ def _label(text: str, what: str) -> str:
 
 def _invalid(use: Use, cause: str) -> ExciseError:
     return ExciseError(Code.INVALID_INPUT, f"The use of {use.target[:200]!r}: {cause}. Nothing was recorded.")
-
-
-def _targets(workspace: Workspace, refs: set[str]) -> tuple[Mapping[str, str], list[str]]:
-    """The id for each ref, also for nodes that were removed for good, and the refs that name nothing."""
-    ids = {id_: id_ for id_ in workspace.nodes(refs)}
-    ids |= {ref: node.id for ref in sorted(refs - ids.keys()) if (node := workspace.find(ref))}
-    ids |= hard_removed_ids(workspace, refs - ids.keys())
-    return ids, sorted(refs - ids.keys())
-
-
-def _callers(workspace: Workspace, refs: set[str]) -> Mapping[str, str]:
-    """A caller outside the graph is no error: its uses count, and make no dependency."""
-    ids = {id_: id_ for id_ in workspace.nodes(refs - {""})}
-    return ids | {ref: node.id for ref in sorted(refs - ids.keys() - {""}) if (node := workspace.find(ref))}

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
-from ...graph.errors import Code, ExciseError
 from ...graph.workspace import Workspace
+from .names import Names
 from .recording import MAX_LABEL, Access, Use
 
 _MOST_ANCESTORS = 200
@@ -37,7 +37,7 @@ _GEN_AI = {
 
 
 def uses_in(workspace: Workspace, spans: Sequence[Span]) -> Iterator[Use]:
-    refs = cache(lambda party: _refs(workspace, party))
+    refs = partial(_refs, Names(workspace))
     by_id = {span.id: span for span in spans}
     # A call that both ends report counts once, at the end that serves it.
     served = {(span.parent, _service(span).name) for span in spans if span.serves}
@@ -109,14 +109,7 @@ def _uses(span: Span, target: _Party, caller: _Party | None, refs: Callable[[_Pa
             yield Use(target_ref, caller_ref, user, organisation, feature, target.access, operation, 1, span.at)
 
 
-def _refs(workspace: Workspace, party: _Party) -> list[str]:
+def _refs(names: Names, party: _Party) -> list[str]:
     """An exporter cannot be asked which namesake it means, so the use counts for each."""
-    for ref in ([f"{party.kind}:{party.name}"] if party.kind else []) + [party.name]:
-        try:
-            if node := workspace.find(ref):
-                return [node.id]
-        except ExciseError as error:
-            if error.code is not Code.AMBIGUOUS:
-                raise
-            return error.extensions["candidates"]
-    return []
+    found = names.candidates(party.name)
+    return (names.candidates(f"{party.kind}:{party.name}") or found) if len(found) > 1 and party.kind else found

@@ -213,6 +213,15 @@ def test_the_notice_is_previewed_written_updated_and_taken_out(embedded_api, tmp
     assert files_in(tmp_path) == before | {PILOT: before[PILOT] + b"Be brief.\n"}
 
 
+def test_the_notice_marks_its_registry_entry_and_no_entry_about_something_else(embedded_api, tmp_path):
+    (tmp_path / "agents.csv").write_text(f"name,description,path\npilot,Plans trips,{PILOT}\n")
+    (tmp_path / "help.csv").write_text("name,agent,description\nBook a hotel,pilot,Finds a room\n")
+    agent_repository(embedded_api, tmp_path)
+    deprecate(embedded_api, "pilot")
+    embedded_api(control("writeDeprecationNotice", "pilot"))
+    assert {path for path, data in files_in(tmp_path).items() if b"DEPRECATED" in data} == {PILOT, "agents.csv"}
+
+
 def test_cancelling_withdraws_a_removal_that_waits_on_a_branch(embedded_api, tmp_path):
     agent_repository(embedded_api, tmp_path)
     deprecate(embedded_api, "clerk", days=SKIP_TO_SOFT | {"softRemoval": 0})

@@ -120,6 +120,18 @@ def test_nodes_that_are_due_together_go_together(api, clock):
     assert list(reasons(api)) == ["d"]
 
 
+def test_a_postponed_node_goes_the_moment_that_its_partner_falls_due(api, clock):
+    api.upsert(["a", "b"], [("a", "b"), ("b", "a")])
+    remove(api, "a")
+    clock.advance(minutes=1)
+    remove(api, "b")
+    clock.advance(days=5, minutes=-1)
+    assert [len(tick(api)["postponed"]) for _ in range(3)] == [1, 1, 1]
+    clock.advance(minutes=1)
+    tick(api)
+    assert (state_of(api, "a"), state_of(api, "b")) == (None, None)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_exactly_the_due_nodes_that_no_survivor_needs_are_removed(api, clock, seed):
     chance, ids = random.Random(seed), [f"n{number}" for number in range(9)]
