@@ -77,11 +77,10 @@ def manual_items(
         text = text_of(read_entry(subject.view.repositories[repository].root, path))
         return text, text
 
-    items = [
-        reference_item(r, reason or "", *texts(r.repository, r.path))
-        for r, action, reason in files.cleanups
-        if action is CleanupAction.MANUAL
-    ]
+    left = {
+        (r.repository, r.path, r.line, why): r for r, action, why in files.cleanups if action is CleanupAction.MANUAL
+    }
+    items = [reference_item(r, why or "", *texts(r.repository, r.path)) for (*_, why), r in left.items()]
     advice = f"Switch it to {subject.replacement.name}." if subject.replacement else "Change it by hand."
     for d in unreached:
         dependent = subject.dependent_of(d)

@@ -125,12 +125,21 @@ def restore(
     reason: Reason = None,
 ) -> None:
     """Undo a removal. From a backup file it works on an empty store too."""
-    if what.endswith((".gz", ".tgz")) or root or (Path(what).is_file() and not _standing(session, what)):
+    if what.endswith((".gz", ".tgz")) or root or (Path(what).is_file() and _is_gzip(Path(what))):
         _restore_file(session, Path(what), root, reason)
         return
-    session.bring_up_to_date()
+    if not session.server:
+        from ...removal.undo import recovery
+
+        # No scan is needed first: a restore compares the files themselves, and ends with one.
+        recovery.recover(session.workspace, session.settings)
     id_ = _standing(session, what) or what
     session.show(session.graphql(_RESTORE + RESULT, id=id_, reason=reason)["restore"], print_result)
+
+
+def _is_gzip(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(2) == b"\x1f\x8b"
 
 
 def _standing(session: Session, target: str) -> str | None:

@@ -127,8 +127,9 @@ def print_result(console: "Console", removal: dict[str, Any]) -> None:
     names, files = ", ".join(removal["names"][:_MOST_LISTED]), removal["files"]["nodes"]
     is_soft = removal["mode"] == "SOFT"
     done = "Softly removed" if is_soft else "Removed"
+    done = {"MIGRATION": "Migrated the dependents of", "EDIT": "Edited the files of"}.get(removal["kind"], done)
     if removal["branch"]:
-        done = f"Committed on the branch {removal['branch']}: the removal of"
+        done = f"On the branch {removal['branch']}: {done.lower()}"
     outcome = {"DONE": done, "RESTORED": "Restored", "CANCELLED": "Cancelled the removal of", "RUNNING": "Removing"}
     console.print(printable(f"{outcome.get(removal['status'], 'Could not remove')} {names}."), style="bold")
     if removal["status"] == "DONE":

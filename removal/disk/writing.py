@@ -13,7 +13,8 @@ from typing import BinaryIO
 from ...graph.errors import Code, ExciseError
 from .changes import Entry, FileChange, Roots, disk_error, read_entry, require_all_inside, same_content, shown
 
-_SYNC_THREADS = 8  # A file system joins the flushes that wait at the same time into one.
+_Step = Callable[[FileChange, Path], object]
+_THREADS = 8  # A file system joins the flushes that wait at the same time into one.
 
 
 def apply_changes(roots: Roots, changes: Sequence[FileChange], operation: str) -> None:
@@ -24,14 +25,13 @@ def apply_changes(roots: Roots, changes: Sequence[FileChange], operation: str) -
     require_all_inside(roots, changes)
     folders = sorted((change for change in changes if change.is_folder), key=lambda change: change.key)
     files = [change for change in changes if not change.is_folder]
-    _each(roots, (change for change in folders if change.after), lambda _, path: path.mkdir(0o700, exist_ok=True))
-    written = [change for change in files if change.after]
-    _each(roots, written, lambda change, path: _write(_spare(path, operation), change.after))
-    _flush(_spare(roots[c.repository] / c.path, operation) for c in written if c.after and not c.after.is_link)
+    _each(roots, lambda _, path: path.mkdir(0o700, exist_ok=True), [change for change in folders if change.after])
+    _side_by_side(roots, lambda c, path: _write(_spare(path, operation), c.after), [c for c in files if c.after])
     require_all_inside(roots, changes)
-    _each(roots, files, lambda change, path: _swap(roots[change.repository], change, path, operation))
-    _each(roots, reversed(folders), _finish_folder)
-    _flush({(roots[change.repository] / change.path).parent for change in changes})
+    _side_by_side(roots, lambda change, path: _swap(roots[change.repository], change, path, operation), files)
+    _each(roots, _finish_folder, folders[::-1])
+    in_each_folder = {(change.repository, change.path.rpartition("/")[0]): change for change in changes}
+    _side_by_side(roots, lambda _, path: _flush(path.parent), list(in_each_folder.values()))
 
 
 def discard_spares(roots: Roots, changes: Iterable[FileChange], operation: str) -> None:
@@ -40,7 +40,16 @@ def discard_spares(roots: Roots, changes: Iterable[FileChange], operation: str) 
             _spare(roots[change.repository] / change.path, operation).unlink()
 
 
-def _each(roots: Roots, changes: Iterable[FileChange], step: Callable[[FileChange, Path], object]) -> None:
+def _side_by_side(roots: Roots, step: _Step, changes: Sequence[FileChange]) -> None:
+    """For steps that wait for the disk. It returns or raises only when all threads have ended."""
+    if len(changes) <= _THREADS:
+        _each(roots, step, changes)
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(lambda start: _each(roots, step, changes[start::_THREADS]), range(_THREADS)))
+
+
+def _each(roots: Roots, step: _Step, changes: Sequence[FileChange]) -> None:
     for change in changes:
         try:
             step(change, roots[change.repository] / change.path)
@@ -60,6 +69,8 @@ def _write(path: Path, entry: Entry | None) -> None:
     else:
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
             stream.write(entry.data)
+            stream.flush()
+            os.fsync(stream.fileno())
     _set_attributes(path, entry)
 
 
@@ -94,26 +105,17 @@ def _finish_folder(change: FileChange, path: Path) -> None:
             raise
 
 
-def _flush(paths: Iterable[Path]) -> None:
-    def flush(share: Sequence[Path]) -> None:
-        for path in share:
-            try:
-                descriptor = os.open(path, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
-            except OSError as error:
-                # A folder that has gone, or one on a file system that cannot flush folders.
-                if error.errno not in (errno.ENOENT, errno.EINVAL):
-                    raise disk_error(path, "written", error) from error
-
-    paths = list(paths)
-    if len(paths) <= _SYNC_THREADS:
-        flush(paths)
-        return
-    with ThreadPoolExecutor(_SYNC_THREADS) as pool:
-        list(pool.map(flush, (paths[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))))
+def _flush(path: Path) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        # A folder that has gone, or one on a file system that cannot flush folders.
+        if error.errno not in (errno.ENOENT, errno.EINVAL):
+            raise disk_error(path, "written", error) from error
 
 
 def private_folder(home: Path, *parts: str) -> Path:
@@ -135,9 +137,9 @@ def private_file(path: Path) -> Generator[BinaryIO]:
     try:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
             yield stream
-        _flush([partial])
+        _flush(partial)
         partial.replace(path)
-        _flush([path.parent])
+        _flush(path.parent)
     except OSError as error:
         raise disk_error(path, "written", error) from error
     finally:

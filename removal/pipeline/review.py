@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...graph.model import Dependency, FileRole, Outcome, Reference, RiskLevel, Rows, Strength
 from ...graph.risk import FLOOR, listed
+from ...scan.secrets import mask_secrets
 from ...scan.snapshot import Snapshot
 from ..disk.changes import by_repository, shown
 from ..edits.actions import CleanupAction
@@ -102,7 +103,7 @@ def review(plan: Plan, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _about(path: str, message: str) -> str:
-    return message if path in message else f"{shown(path)}: {message}"
+    return mask_secrets("", message if path in message else f"{shown(path)}: {message}")
 
 
 def _newly_broken(plan: Plan, rows: Rows) -> Iterator[Reference]:

@@ -36,7 +36,7 @@ def blockers_of(workspace: Workspace, subject: Subject, files: FilePlan, residue
         found += _against_deleting(workspace, subject, risk)
     if request.mode is Mode.SOFT and risk.level is RiskLevel.CRITICAL:
         found.append(
-            Blocker("CRITICAL_RISK", _critical(risk), "Deprecate it and migrate its dependents, or force it.", True)
+            Blocker("CRITICAL_RISK", _critical(risk), "Migrate its dependents and users first, or force it.", True)
         )
     return found
 

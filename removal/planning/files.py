@@ -5,14 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Node, NodeKind, Reference
 from ...graph.risk import listed
+from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
 from ..disk.backup import read_backup
 from ..disk.changes import FileChange, read_entry, require_all_inside, shown
-from ..edits.actions import Cleanup, CleanupAction, Request, default_action
+from ..edits.actions import Cleanup, CleanupAction, EditedFile, Request, default_action
+from ..edits.counts import stale_counts
 from ..edits.files import edit_file
 from ..edits.links import edit_link
 from ..options import RemovalOptions
@@ -22,6 +25,9 @@ from .deletions import is_whole_file, list_deletions
 from .subject import Subject
 
 _Place = tuple[str, str]  # A repository and a path.
+_Edited = dict[_Place, tuple[object, EditedFile]]  # Each with all that the edit was made from.
+# A removal usually follows its preview, and need not work the same edits out again.
+_last_edits: WeakKeyDictionary[Workspace, _Edited] = WeakKeyDictionary()
 
 
 @dataclass
@@ -76,7 +82,7 @@ def _add_edits(workspace: Workspace, subject: Subject, plan: FilePlan, fragments
     """A link that is deleted leaves its own referrers dangling, so those are taken in and all is edited again."""
     references, targets = list(plan.references), dict(subject.nodes)
     while True:
-        edited = _edit_all(subject, _requests(workspace, subject, references, targets), fragments)
+        edited = _edit_all(workspace, subject, _requests(workspace, subject, references, targets), fragments)
         links = {f"{c.repository}:{c.path}" for c in edited.changes if c.after is None} - targets.keys()
         further = [r for r in workspace.references_into(links) if r.source not in subject.nodes] if links else []
         if not further:
@@ -127,9 +133,12 @@ def _counterparts(workspace: Workspace, subject: Subject) -> dict[str, Node]:
 
 
 def _edit_all(
-    subject: Subject, requests: Mapping[_Place, list[Request]], fragments: Mapping[_Place, list[Node]]
+    workspace: Workspace,
+    subject: Subject,
+    requests: Mapping[_Place, list[Request]],
+    fragments: Mapping[_Place, list[Node]],
 ) -> FilePlan:
-    edited = FilePlan([])
+    edited, earlier, made = FilePlan([]), _last_edits.get(workspace, {}), {}
     for place in sorted({*requests, *fragments}):
         repository, path = place
         asked, entry = requests.get(place, []), read_entry(subject.view.repositories[repository].root, path)
@@ -141,20 +150,21 @@ def _edit_all(
             link, cleanups = edit_link(path, os.fsdecode(entry.data), asked)
             after = None if link is None else entry.edited(os.fsencode(link))
         else:
-            data, cleanups, warnings = edit_file(path, entry.data, asked, fragments.get(place, ()))
+            given = (path, entry.data, asked, fragments.get(place, ()))
+            is_known = place in earlier and earlier[place][0] == given
+            made[place] = earlier[place] if is_known else (given, edit_file(*given))
+            data, cleanups, warnings = made[place][1]
             after = entry.edited(data)
             edited.warnings += warnings
         edited.cleanups += cleanups
         if after is None or after.data != entry.data:
             edited.changes.append(FileChange(repository, path, entry, after))
+    _last_edits[workspace] = made
     return edited
 
 
 def stale_totals(workspace: Workspace, subject: Subject, changes: Sequence[FileChange]) -> list[str]:
     """Warnings for the edited files that still say how many such components there were."""
-    from ...graph.stores.port import NodeFilter
-    from ..edits.counts import stale_counts
-
     kinds = {node.kind for node in subject.targets if node.repository and node.kind is not NodeKind.FILE}
     nouns = {node.subkind for node in subject.targets if node.subkind}
     edited = [(c.path, c.after.data) for c in changes if c.after and any(n.encode() in c.after.data for n in nouns)]

@@ -95,8 +95,7 @@ def restore(
         claim.is_settled = True
         if not removal.is_committed:
             raise ExciseError(Code.CONFLICT, f"The removal {removal_id} changed nothing, so nothing is to restore.")
-        if removal.branch:
-            follow_merges(workspace, options)
+        follow_merges(workspace, options)
         if record := records_of(workspace, [removal_id]).get(removal_id):
             removal.notes = _restore(workspace, options, removal, record, caller, reason, also, backup)
             save_removal(workspace, removal)
@@ -130,9 +129,15 @@ def _restore(
         return restore_backup(workspace, options, backup or read_backup(Path(record.value["backup"])), act, closing)
     if not record.value["targets"]:
         # It has run its course, so it is the hard removals that are to be undone.
-        ended = reversed(record.value["ended_by"])
-        return [note for id_ in ended for note in restore(workspace, options, id_, caller, reason=reason).notes]
-    return _restore_soft(workspace, options, removal, act, closing, backup)
+        first, *later = record.value["ended_by"]
+        notes = [note for id_ in later[::-1] for note in restore(workspace, options, id_, caller, reason=reason).notes]
+        own = also and (lambda _: also(removal))
+        return notes + restore(workspace, options, first, caller, reason=reason, also=own).notes
+    # A hard removal that waits on a branch would delete what is restored here.
+    held = record.value["earlier"].keys()
+    waiting = [id_ for id_, value in workspace.records(UNMERGED).items() if not held.isdisjoint(value["nodes"])]
+    notes = [note for id_ in waiting for note in restore(workspace, options, id_, caller, reason=reason).notes]
+    return notes + _restore_soft(workspace, options, removal, act, closing, backup)
 
 
 def _restore_soft(

@@ -99,3 +99,9 @@ def test_what_cannot_go_on_a_branch_is_refused(crew):
     assert "README.md" in crew.refused("pilot", branch="retire")["message"]
     assert "does not track" in crew.refused("untracked", branch="retire")["message"]
     assert git(crew.root, "branch", "--format=%(refname:short)") == "main"
+
+
+def test_restoring_a_soft_removal_withdraws_its_hard_removal_from_the_branch(crew):
+    soft, hard = crew.remove("pilot", mode="SOFT"), crew.remove("pilot", branch="retire")
+    crew.restore(soft)
+    assert (crew.removal(hard["id"])["status"], git(crew.root, "branch", "--list", "retire")) == ("RESTORED", "")

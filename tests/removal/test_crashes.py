@@ -85,18 +85,19 @@ def test_a_recovery_waits_for_the_branch_that_it_was_on(interrupted):
 
 def test_a_disk_that_fills_up(api, settings, tmp_path):
     """The sizes stop it at the first write, in the backup, and at an edited file that packs well."""
-    noise = random.Random(1).randbytes(3 * 2**20)
-    padding = f"\n<!-- {'=' * 6 * 2**20} -->\n"
+    noise = random.Random(1).randbytes(1_100_000)
+    padding = "\n" + " " * 1_400_000
     crew = Project(
         api, tmp_path, MAPS | {".claude/skills/maps/a.bin": noise, "docs/skills.md": MAPS["docs/skills.md"] + padding}
     )
     before = restarted(crew)
-    for size in (0, 2 * 2**20, 5 * 2**20):
+    for size, place in ((0, None), (1_000_000, ".tar.gz"), (1_300_000, "docs/skills.md")):
         assert Child(settings, do_remove, hard("maps"), short_of_space, size).outcome() == "UNAVAILABLE"
         assert restarted(crew) == before
+        assert not place or f"{place} cannot be written" in list_removals(crew.workspace)[0].error["message"]
     removal = crew.remove("maps")
     after = restarted(crew)
-    assert Child(settings, do_restore, removal["id"], short_of_space, 2 * 2**20).outcome() == "UNAVAILABLE"
+    assert Child(settings, do_restore, removal["id"], short_of_space, 1_000_000).outcome() == "UNAVAILABLE"
     assert restarted(crew) == after
 
 

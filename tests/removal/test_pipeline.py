@@ -8,6 +8,7 @@ import pytest
 from excise.graph.errors import ExciseError
 from excise.graph.model import Change
 from excise.removal.disk.changes import FileChange, read_entry
+from excise.removal.edits.files import edit_file
 from excise.removal.remove import apply_edits, remove
 from excise.removal.request import Mode, RemovalRequest
 from excise.removal.undo.recovery import drain
@@ -15,6 +16,7 @@ from support.removals import FORCE, NEEDS_PILOT, PILOT, README, agent, tree
 
 CANCEL = "mutation ($id: ID!) { cancelRemoval(removalId: $id) { status } }"
 RESUME = "mutation ($id: ID!) { resumeRemoval(removalId: $id) { id status } }"
+ALL_OPTIONAL = '[[severity]]\nseverity = "OPTIONAL"\n'
 GUARD = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh tools/guard.sh"}]}]}}
 
 
@@ -109,9 +111,12 @@ def test_a_check_cannot_reach_the_original_through_a_link(project):
 
 
 def test_taking_out_a_guard_needs_force(project):
-    rule = '[[severity]]\nseverity = "OPTIONAL"\n'
     crew = project(
-        {".claude/settings.json": json.dumps(GUARD, indent=2), "tools/guard.sh": "exit 2\n", "excise.toml": rule}
+        {
+            ".claude/settings.json": json.dumps(GUARD, indent=2),
+            "tools/guard.sh": "exit 2\n",
+            "excise.toml": ALL_OPTIONAL,
+        }
     )
     error = crew.refused("guard.sh")
     assert (error["code"], error["findings"][0].startswith("HIGH security")) == ("VERIFICATION_FAILED", True)
@@ -220,3 +225,46 @@ def test_previewed_edits_are_applied_exactly_and_can_be_undone(project):
     with pytest.raises(ExciseError) as raised:
         apply_edits(crew.workspace, crew.options, changes, crew.api.caller, kind="notice")
     assert (raised.value.code, crew.read(PILOT).endswith("Edited.\n")) == ("STALE_PLAN", True)
+
+
+@pytest.fixture
+def faulty_editor(monkeypatch):
+    """Spoils what the editor writes, so that the later stages have something to catch."""
+
+    def spoil(old, new):
+        def edit(*given):
+            edited = edit_file(*given)
+            return edited._replace(data=edited.data.replace(old, new)) if edited.data != given[1] else edited
+
+        monkeypatch.setattr("excise.removal.planning.files.edit_file", edit)
+
+    return spoil
+
+
+def test_an_edit_that_does_not_parse_is_left_to_a_person_and_the_rest_goes_on(project, faulty_editor):
+    team = f"agents:\n  - {PILOT}\n  - other\n"
+    crew = project({"team.yaml": team})
+    faulty_editor(b"- other", b"- [other")
+    removal = crew.remove("pilot", **FORCE)
+    assert (statuses(removal)["fix"], crew.read("team.yaml"), "pilot" in crew.read("README.md")) == (
+        "PASSED",
+        team,
+        False,
+    )
+    assert [item["path"] for item in removal["manual"]["nodes"]] == ["team.yaml"]
+
+
+def test_a_fix_that_was_not_previewed_is_offered_and_not_applied(project, faulty_editor):
+    crew = project({"team.yaml": f"agents:\n  - {PILOT}\n  - other\n", "excise.toml": ALL_OPTIONAL})
+    faulty_editor(b"- other", b"- [other")
+    error = crew.refused("pilot", planId=crew.plan("pilot")["id"])
+    assert (error["code"], [override["action"] for override in error["overrides"]]) == ("STALE_PLAN", ["MANUAL"])
+    assert crew.remove("pilot", planId=error["planId"], overrides=error["overrides"])["status"] == "DONE"
+
+
+def test_a_redirect_that_leads_nowhere_is_not_counted_as_one(project, faulty_editor):
+    crew = project(NEEDS_PILOT | {"docs/old.md": "Load and follow @.claude/agents/long-gone.md\n"})
+    faulty_editor(b"@.claude/agents/cook.md", b"@.claude/agents/chef.md")
+    assert crew.refused("pilot", replacement="cook")["blockers"][0]["code"] == "DEPENDENT_BREAKS"
+    removal = crew.remove("pilot", replacement="cook", **FORCE)
+    assert ("unavailable" in crew.read(".claude/commands/fly.md"), removal["findings"]["nodes"]) == (True, [])

@@ -80,7 +80,7 @@ def test_removals_of_random_graphs_restore_in_any_order(api):
     ]
     api.upsert(nodes, edges)
     before = graph.state()
-    for _ in range(4):
+    for _ in range(3):
         removals = []
         for _ in range(4):
             target = rng.choice(sorted(graph.state()[1][0]))

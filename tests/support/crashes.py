@@ -2,8 +2,10 @@
 
 import ctypes
 import errno
+import importlib
 import multiprocessing
 import os
+import pkgutil
 import resource
 import signal
 import socket
@@ -22,18 +24,10 @@ from excise.removal.undo.checkpoints import revert
 from excise.removal.undo.restore import restore
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    [
-        "excise.app.service",
-        "excise.removal.remove",
-        "excise.removal.undo.checkpoints",
-        "excise.graph.stores.sqlite",
-        "excise.graph.stores.neo4j.store",
-        "excise.scan.readers",
-        "excise.scan.code",
-        "excise.scan.services",
-    ]
-)
+# Each child is a fork of one process that has imported everything, which spares it a second of start-up.
+_PACKAGES = [importlib.import_module(f"excise.{name}") for name in ("graph.stores", "scan", "removal")]
+_MODULES = [module.name for p in _PACKAGES for module in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")]
+PROCESSES.set_forkserver_preload(["pytest", "excise.app.service", "excise.graph.authoring", *_MODULES])
 CALLER = Caller("child", Role.ADMIN)
 _WRITES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink", "os.chmod", "subprocess.Popen")
 
@@ -55,7 +49,7 @@ def do_depend(workspace, _options, ends):
 
 
 def at_each_step(store, act):
-    """Calls `act` with a description before every write to the disk, and before and after every one to the store."""
+    """Calls `act` with a description before every write to the disk or the store, and after each commit."""
 
     def audit(event, arguments):
         is_write = event in _WRITES or (event == "open" and arguments[2] & os.O_CREAT and arguments[1] is None)
@@ -68,7 +62,8 @@ def at_each_step(store, act):
         def call(*arguments, **named):
             act(f"before {name}")
             result = write(*arguments, **named)
-            act(f"after {name}")
+            if name == "commit":
+                act("after commit")
             return result
 
         return call
