@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 _SAMPLES = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?|mocks)_*|test-?data|examples?|templates?|node_modules)/")
 
@@ -26,7 +27,8 @@ def upwards(folder: str) -> Iterator[str]:
 
 
 def shared_depth(first: str, second: str) -> int:
-    return len(posixpath.commonprefix([first.split("/"), second.split("/")]))  # pyright: ignore[reportArgumentType]
+    pairs = zip(first.split("/"), second.split("/"), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def is_visible(folder: str, importer: str | None) -> bool:

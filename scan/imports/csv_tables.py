@@ -1,7 +1,7 @@
 """CSV as scripts and spreadsheets write it. One file holds nodes, dependencies, or rows of both."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, compress, islice
 from typing import NamedTuple, TextIO
 
@@ -88,6 +88,7 @@ def _batch_tables(name: str, header: _Header, rows: list[list[str]], numbers: Se
     cells = list(zip(*rows, strict=True))
     columns = {field: _cleaned(cells[position]) for field, position in header.fields.items()}
     kinds: list[Holds] = [holds for holds, keys in _KEYS.items() if columns.keys() >= set(keys)]
+    chosen: Mapping[Holds, list[bool] | None]
     if len(kinds) == 1 and None not in columns[_KEYS[kinds[0]][0]]:
         chosen = {kinds[0]: None}
     else:

@@ -12,7 +12,7 @@ from .capsules import name_linker, name_mention
 from .shared import own_lines
 
 _MANIFEST = re.compile(r"(?:.+\.)?(?:knowledge|embeddings)\.(?:ya?ml|json)")
-_SUBKINDS = {("assets", "-"): "knowledge-asset", ("embeddings", "-"): "embedding"}
+_SUBKINDS: dict[tuple[str, ...], str] = {("assets", "-"): "knowledge-asset", ("embeddings", "-"): "embedding"}
 
 
 def _name(entry: Group) -> str:
