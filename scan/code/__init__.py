@@ -1,6 +1,6 @@
 """Readers of source code and of the manifests of its packages."""
 
 from ..facts import Reader
-from . import javascript, python
+from . import ignored, javascript, python
 
-READERS: tuple[Reader, ...] = (python.READER, javascript.READER)
+READERS: tuple[Reader, ...] = (python.READER, javascript.READER, ignored.READER)

@@ -17,9 +17,7 @@ from ...graph.facts import DependencyFacts, NodeFacts
 from ...graph.model import DependencyType, NodeKind, Stage, Strength
 
 MAX_LABEL = 1000
-_FLAGS: dict[str, bool] = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "0"), False
-)
+_FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 _AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 

@@ -48,11 +48,12 @@ def test_resolving(tmp_path):
         "@acme/kit/tools/saw": "kit/src/tools/saw.ts",
         "./gone": "BROKEN",
         "../dist/built.js": "INSTALL_TIME",
+        "./data/made.json": "INSTALL_TIME",
         "react/jsx-runtime": "EXTERNAL",
     }
     exports = {".": {"import": "./dist/esm/index.js"}, "./tools/*": "./dist/tools/*.js"}
     files = {path: "" for path in expected.values() if "/" in path} | {
-        "base.json": "",
+        "web/.gitignore": "/src/data/\n",
         "tsconfig.base.json": '{ // Shared.\n"compilerOptions": {"paths": {"@lib/*": ["./lib/*"],},}}',
         "web/tsconfig.json": '{"extends": "../tsconfig.base.json"}',
         "web/package.json": '{"imports": {"#env": "./src/env.js"}}',
@@ -77,6 +78,11 @@ def test_a_computed_import_possibly_uses_each_candidate(tmp_path, source):
     rows = scanned(tmp_path, {"main.js": source, "locales/en.js": "", "locales/ms.js": "", "other.js": ""})
     assert {r.target for r in rows.references if r.is_doubt} == {"app:locales/en.js", "app:locales/ms.js"}
     assert rows.dependencies == []
+
+
+def test_a_file_below_an_unknown_folder_is_likely_the_one_that_fits(tmp_path):
+    rows = scanned(tmp_path, {"main.js": "require(path.join(root, 'lib', 'cart.js'))", "lib/cart.js": ""})
+    assert [each[:2] for each in rows.dependencies] == [("app:main.js", "app:lib/cart.js")]
 
 
 def test_a_package_needs_its_entries_and_its_declared_packages(tmp_path):

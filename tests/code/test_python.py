@@ -84,11 +84,15 @@ def test_layouts(tmp_path):
         "b/code/util.py": "",
         "tests/fixtures/x/pyproject.toml": '[project]\nname = "flask"',
         "tests/fixtures/x/flask/__init__.py": "",
+        "bot/__init__.py": "",
+        "bot/acme/brain.py": "",
+        "bot/main.py": "import acme.brain",
         "tools/helper.py": "",
         "tools/go.py": "import helper, flask, acme.one.core\nfrom acme.two import util",
     }
     assert links(scanned(tmp_path, files), "import") == {
         ("helper", "tools/helper.py"),
+        ("acme.brain", "bot/acme/brain.py"),
         ("flask", "EXTERNAL"),
         ("acme.one.core", "a/src/acme/one/core.py"),
         ("util", "b/code/util.py"),

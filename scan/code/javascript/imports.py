@@ -128,17 +128,8 @@ def _call_mentions(file: SourceFile, bracket: "Node") -> Iterator[Mention]:
         if "*" not in pattern and pattern:
             yield Mention(start, token, Form.IMPORT, By.LINKER, pattern, _severity(file, call), detail=("import",))
         elif "/" in pattern and pattern.strip("*/") and not pattern.startswith("!"):
-            yield Mention(
-                start,
-                token,
-                Form.COMPUTED,
-                By.LINKER,
-                pattern,
-                Strength.CRITICAL,
-                DependencyType.RUNTIME,
-                Confidence.POSSIBLE,
-                detail=("pattern",),
-            )
+            kind = _severity(file, call), DependencyType.RUNTIME, Confidence.LIKELY
+            yield Mention(start, token, Form.COMPUTED, By.LINKER, pattern, *kind, detail=("pattern",))
 
 
 def _choices(argument: "Node") -> list["Node"]:

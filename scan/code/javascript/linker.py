@@ -10,6 +10,7 @@ from ...config import glob_regex
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link, npm_package
 from ..folders import join, parent, upwards
+from ..ignored import is_git_ignored
 from .modules import Modules
 
 # What a build or an install writes, so a checkout lacks it.
@@ -32,7 +33,11 @@ class _JavaScriptLinker:
         if kind == "entry":
             return self._entry(folder, mention.key)
         if kind == "pattern":
-            return self._matching(self._pattern_places(folder, mention.key))
+            links = list(self._matching(self._pattern_places(folder, mention.key)))
+            # join(root, "lib/cart.js"): only the folder is unknown, and one file fits.
+            if len(links) == 1 and "*" not in mention.key.lstrip("*"):
+                return [Link(links[0].target, "computed folder", confidence=Confidence.LIKELY)]
+            return links
         links = self._imported(folder, mention.key, not path.endswith(("js", "jsx")))
         if mention.severity is Strength.IMPORTANT:  # The code expects that it may be absent.
             return [
@@ -80,7 +85,8 @@ class _JavaScriptLinker:
         package = next((above for above in upwards(parent(place)) if above in own.packages), "")
         if sources := own.entry_files(package, [place[len(package) :].lstrip("/")]):
             return [Link(own.tree.id(sources[0]), "source of a built file", confidence=Confidence.LIKELY)]
-        return [Link(None, rule, Outcome.INSTALL_TIME if _BUILT.search(place) else Outcome.BROKEN)]
+        built = _BUILT.search(place) or is_git_ignored(own.tree, place, f"{place}.js", f"{place}.ts")
+        return [Link(None, rule, Outcome.INSTALL_TIME if built else Outcome.BROKEN)]
 
     def _in_package(self, folder: str, specifier: str) -> list[Link]:
         if specifier.startswith("#"):
@@ -134,6 +140,7 @@ class _JavaScriptLinker:
             ]  # fmt: skip
         # `npm init` writes "main": "index.js" whether or not there is one.
         built = _BUILT.search(join(package, entry)) or any(own.source_places(package, entry)) or entry == "index.js"
+        built = built or is_git_ignored(own.tree, join(package, entry))
         return [Link(None, "package entry", Outcome.INSTALL_TIME if built else Outcome.BROKEN)]
 
     def _matching(self, patterns: list[str]) -> Iterator[Link]:

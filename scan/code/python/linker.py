@@ -10,10 +10,12 @@ from ....graph.model import Confidence, Outcome, Strength
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link
 from ..folders import is_visible, join, parent, shared_depth, upwards
+from ..ignored import is_git_ignored
 from .modules import Modules, Place
 
 # Modules that a build writes, so a checkout lacks them.
 _BUILT = re.compile(r"(?:^|/)(?:_[^/]*|version|local_settings|[^/]*_pb2(?:_grpc)?)$")
+_SCRIPTS = ("main", "run", "server")
 _FILE_NAME = re.compile(r"\.(?:py[ci]?|jsonl?|ya?ml|toml|txt|md|html|xml|csv|js|ts|sql|db|log|ini|cfg|sh|com|org|io)$")
 
 
@@ -67,7 +69,9 @@ class _PythonLinker:
         if top not in sys.stdlib_module_names and not any(each.place.stem in own.files for each in found):
             found += [_Found(own, place) for place in own.installed(f"{folder}/", name)]
             found += [_Found(other, place) for other in self._others for place in other.installed(None, name)]
-            found = found or self._guesses(folder, name)
+            if not any(each.link() for each in found):
+                guesses = self._guesses(folder, name)
+                found = found if not guesses or (found and guesses[0].confidence is Confidence.POSSIBLE) else guesses
         real = [each for each in found if each.link()]
         return real[:1] if real and real[0].confidence is Confidence.EXACT else real or found
 
@@ -75,14 +79,15 @@ class _PythonLinker:
         own, importer = self._own, f"{folder}/"
         if name.partition(".")[0].lower() in own.third_party:
             return []
+        if (sibling := join(folder, name.replace(".", "/"))) in own.files:
+            # Inside a package that is right only if the file is run as a script.
+            runs = "." in name or any(join(folder, script) in own.files for script in _SCRIPTS)
+            return [_Found(own, Place(sibling, "python sibling"), Confidence.LIKELY if runs else Confidence.POSSIBLE)]
         places = [(own, place) for place in own.anywhere(importer, name)]
         places += [(other, place) for other in self._others for place in other.anywhere(None, name)]
-        if (sibling := join(folder, name.replace(".", "/"))) in own.files and not places:
-            places = [(own, Place(sibling, "python sibling"))]  # Right only if the file is run as a script.
         places = [(modules, place) for modules, place in places if place.stem in modules.files]
         # A lone module may share its name with an installed one; a whole package rarely does.
         sure = len(places) == 1 and ("." in name or places[0][1].stem in places[0][0].packages)
-        sure = sure and places[0][1].rule != "python sibling"
         return [_Found(modules, place, Confidence.LIKELY if sure else Confidence.POSSIBLE) for modules, place in places]
 
     def _imported(self, path: str, mention: Mention) -> Iterator[Link]:
@@ -196,6 +201,7 @@ def _missing(found: _Found, stem: str, mention: Mention) -> list[Link]:
                 Link(found.modules.tree.id(found.modules.files[above]), found.place.rule, confidence=Confidence.LIKELY)
             ]
     expected = mention.severity is Strength.IMPORTANT or _BUILT.search(stem) or stem.startswith("..")
+    expected = expected or is_git_ignored(found.modules.tree, stem, f"{stem}.py")
     return [Link(None, found.place.rule, Outcome.INSTALL_TIME if expected else Outcome.BROKEN)]
 
 
