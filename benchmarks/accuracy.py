@@ -65,7 +65,9 @@ class Tally:
             print(f"  fails {measure}: {case}: {path}")
 
     def cell(self, *key):
-        return f"{self.right[key]}/{self.total[key]} ({self.right[key] / self.total[key]:.0%})" if self.total[key] else "-"
+        return (
+            f"{self.right[key]}/{self.total[key]} ({self.right[key] / self.total[key]:.0%})" if self.total[key] else "-"
+        )
 
     def show(self):
         print(f"{'':34}{'excise':>16}{'grep':>16}")
@@ -123,8 +125,8 @@ def score_broken(root, samples, seed, tally):
     print(f"{len(broken)} broken references in {root.name}:")
     for path, line, token in sorted(broken):
         print(f"  {path}:{line}  {token}")
-    live = {node.id for node in before.rows.nodes if node.role is FileRole.LIVE}
-    needed = {d.target for d in before.rows.dependencies if d.source in live}
+    live = [r for r in before.rows.references if r.role is FileRole.LIVE and r.confidence is not Confidence.POSSIBLE]
+    needed, exact = {r.target for r in live}, {r.target for r in live if r.confidence is Confidence.EXACT}
     paths = sorted({node.path for node in before.rows.nodes if node.id in needed})
     chosen = set(random.Random(seed).sample(paths, min(samples, len(paths))))
     reported = {
@@ -133,6 +135,8 @@ def score_broken(root, samples, seed, tally):
         if broken_in(scan_roots({root.name: root}, previous=before, overlay={root.name: {path: None}})) - broken
     }
     tally.add("excise", "deletions reported", root.name, chosen, reported)
+    chosen &= {node.path for node in before.rows.nodes if node.id in exact}
+    tally.add("excise", "  of files with an EXACT reference", root.name, chosen, reported)
 
 
 def main():

@@ -1,6 +1,7 @@
 """Keeps credentials out of the lines that Excise stores and shows."""
 
 import re
+from functools import lru_cache
 
 MASK = "****"
 
@@ -11,7 +12,11 @@ _SECRET_FILE = re.compile(
     re.IGNORECASE,
 )
 _WORDS = r"secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential|auth(?!or)"
-_HINT = re.compile(rf"{_WORDS}|key|sig|bearer|basic|://|[\w-]{{20}}", re.IGNORECASE)
+# Searched in lower case, to spare most lines the patterns below.
+_HINT = re.compile(
+    r"secret|token|pass|pwd|key|credential|auth|sig=|bearer|basic|://|hooks|gh[pousr]_|github_pat|glpat|xox|sk-|k_live"
+    r"|k_test|npm_|hf_|aiza|akia|asia|eyj"
+)
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s,;&"']+)"""
 # Each pattern's group 1 is kept, and the rest of its match is masked.
 _SECRETS = [
@@ -27,6 +32,7 @@ _SECRETS = [
 ]
 
 
+@lru_cache(maxsize=64)
 def is_secret_file(path: str) -> bool:
     return _SECRET_FILE.search(path) is not None
 
@@ -35,7 +41,7 @@ def mask_secrets(path: str, line: str) -> str:
     """`line` without what looks like a credential. A line of a file such as .env is masked whole."""
     if is_secret_file(path):
         return MASK
-    if _HINT.search(line):
+    if _HINT.search(line.lower()):
         for pattern in _SECRETS:
             line = pattern.sub(rf"\g<1>{MASK}", line)
     return line

@@ -98,6 +98,8 @@ def _without_text(path: str, config: ScanConfig, digest: str | None, gap: str | 
 
 def _read_link(root: Path, path: str, written: str, config: ScanConfig) -> ReadFile:
     file = _without_text(path, config, hashlib.sha256(os.fsencode(written)).hexdigest(), None)
+    if file.role is FileRole.DOCS:
+        file.role = FileRole.LIVE  # Wherever it lies, a link is nothing without its target.
     target = Path(os.path.normpath((root / path).parent / written))
     file.components.append(Component(NodeKind.FILE, "symlink", file.source.name, searched=False))
     file.shared["link"] = printable(target.relative_to(root).as_posix()) if target.is_relative_to(root) else None

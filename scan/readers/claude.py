@@ -37,7 +37,9 @@ def _agent_or_command(source: SourceFile) -> Component | None:
     stem, written = stem_of(source.name), source.layout.value("name")
     folders = home[2].split("/")[:-1]
     if home[1].startswith("command"):
-        aliases = names(":".join([*folders, stem]), "-".join([*folders, stem]), written.lstrip("/"))
+        # An installer may put it under a prefix that only its own heading or usage line shows.
+        shown = re.findall(rf"^(?:# )?/([\w-]+:{re.escape(stem)})(?![\w:-])", source.text[:3000], re.MULTILINE)[:1]
+        aliases = names(":".join([*folders, stem]), "-".join([*folders, stem]), written.lstrip("/"), *shown)
         command = Component(NodeKind.WORKFLOW, "command", stem, aliases, entry_point=True)
         return as_launcher_if_one(source, command)
     if home[1] == "workflows":

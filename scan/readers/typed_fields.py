@@ -29,7 +29,7 @@ _AMONG_AGENTS = {
     **dict.fromkeys(("plugin", "plugins"), ("plugin",)),
     **dict.fromkeys(("template", "checklist"), ("template", "checklist")),
 }
-_ABOUT_AGENTS = re.compile(r"agent|workflows/|team|skill|plugin\.json|module\.yaml|customize")
+_ABOUT_AGENTS = re.compile(r"agent|marketplace|workflows/|team|skill|plugin\.json|module\.yaml|customize")
 _NAME = re.compile(r"\w[\w-]*(?::[\w-]+)*")
 _NAMES = re.compile(rf"{_NAME.pattern}(?:\s*[,/|]\s*{_NAME.pattern})*")
 # What hosts provide, and what people write in place of a name.
@@ -79,11 +79,12 @@ def _value_mentions(source: SourceFile, field: Field, subkinds: tuple[str, ...])
         yield mention  # Copilot's agents go by names with spaces.
     elif _NAMES.fullmatch(raw) and ("/" not in raw or (subkinds == AGENTS and "agents/" not in raw)):
         # Only where a host or an installer acts on the name is a missing one an error.
-        is_binding = "handoffs" in field.keys or "menu" in field.keys or "agent-teams/" in source.path
+        is_binding = "handoffs" in field.keys or "menu" in field.keys or "teams/" in source.path
+        is_binding |= field.keys == ("-", "agent") and not {"command", "skill"}.isdisjoint(field.group.values)
         is_binding |= field.keys == ("skills", "-") and source.suffix in MARKDOWN
         is_binding |= field.keys == ("-", "skill") or field.keys == ("workflow", "sequence", "-", "agent")
         for name in _NAME.finditer(raw):
-            required = is_binding and name[0].lower() not in _NOT_COMPONENTS
+            required = is_binding and name[0].lower() not in _NOT_COMPONENTS and name[0][0] != "_"
             yield mention._replace(start=field.start + name.start(), token=name[0], required=required)
     elif "agent-teams/" in source.path and field.key == "workflows":
         yield mention._replace(key=stem_of(raw), required=True)

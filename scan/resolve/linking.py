@@ -12,12 +12,13 @@ from ..readers import all_readers
 from ..readers.bmad6 import path_variables
 from ..syntax.path_words import HAS_EXTENSION, PathWord, word_around
 from ..syntax.usage import Usage
-from . import name_uses, path_uses
 from .catalog import UNITS, Catalog
 from .hits import Hit
-from .names import NameIndex
-from .path_index import PathIndex
-from .paths import PathResolver
+from .names import uses as name_uses
+from .names.index import NameIndex
+from .paths import uses as path_uses
+from .paths.index import PathIndex
+from .paths.resolver import PathResolver
 from .spot import Spot
 
 _SURENESS = {confidence: rank for rank, confidence in enumerate(Confidence)}

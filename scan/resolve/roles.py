@@ -21,7 +21,7 @@ _GENERATED_NOTICE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _HISTORY = re.compile(
-    r"(?:^|/)(?:change-?log|changes|history|news|release[-_ ]?notes?|releases)(?:[._-][^/]*)?$"
+    r"(?:^|/)(?:change-?log|changes|history|news|release[-_ ]?notes?|releases|release(?=-v?\d))(?:[._-][^/]*)?$"
     r"|(?:^|/)(?:\.changesets?|\.planning|changelogs?|release[-_]?notes|releases|plans|brainstorms|_?archived?)/"
     r"|(?:^|/)(?:19|20)\d\d-\d\d-\d\d[^/]*(?:/|$)",
     re.IGNORECASE,

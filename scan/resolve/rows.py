@@ -21,7 +21,7 @@ from ..secrets import is_secret_file, mask_secrets
 from .catalog import Catalog, Entry
 from .hits import Hit
 from .linking import Linking
-from .names import aliases_of
+from .names.index import aliases_of
 from .spot import Spot
 
 _SHOWN = 200  # Characters of a line.

@@ -24,8 +24,8 @@ _OPTIONAL = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
-    r"\b(?:e\.g\.?|eg|i\.e\.|examples?|such as|like|for instance|sample|converts?|wrong|bad|avoid|instead of)(?!\w)|[❌✅✗✓]",
-    re.IGNORECASE,
+    r"\b(?:e\.g\.?|eg|i\.e\.|examples?|such as|like|for instance|sample|converts?|wrong|bad|avoid|instead of)(?![\w/-])"
+    r"|correct:|[❌✗]"
 )
 _WRITES = re.compile(
     r"\b(?:creat|writ|sav|generat|output|produc|append|stor|sc?affold|emit|renam|delet|remov)\w*\b(?![/.-]\w)[^.;]*$"
@@ -33,7 +33,8 @@ _WRITES = re.compile(
     re.IGNORECASE,
 )
 _MAY_BE_ABSENT = re.compile(
-    r"\b(?:if|whether|when)\b.{0,120}\b(?:exists?|present|available|found|missing|absent|any)\b|\boptional|\[\[? !? ?-[efdx] "
+    r"\b(?:if|whether|when)\b.{0,120}\b(?:exists?|present|available|found|missing|absent|any)\b"
+    r"|\boptional|\[\[? !? ?-[efdx] "
     r"|\btest -[efdx]|2>/dev/null|\b(?:look|check|search|scan)(?:s|ing)? (?:for|in)\b|no longer|legacy|formerly",
     re.IGNORECASE,
 )
@@ -118,15 +119,15 @@ class Spot:
 
     @cached_property
     def is_example(self) -> bool:
-        return _EXAMPLE.search(self.before) is not None
+        return _EXAMPLE.search(self.before[-100:].lower()) is not None
 
     @property
     def is_in_example(self) -> bool:
         """It, its section or the line that leads into its fence calls it an example."""
-        if self.is_example or _EXAMPLE.search(self.headings):
+        if self.is_example or _EXAMPLE.search(self.headings.lower()):
             return True
         lead = self.source.text[max(0, self.fence.start - 120) : self.fence.start] if self.fence else ""
-        return _EXAMPLE.search(lead) is not None
+        return _EXAMPLE.search(lead.lower()) is not None
 
     @property
     def is_written(self) -> bool:
@@ -148,9 +149,11 @@ class Spot:
         if self.field:
             return field_usage(self.source, self.field, self.is_whole_value)
         attribute = (
-            re.search(r"<([\w-]+)\s[^<>]*?([\w-]+)=[\"'][^\"']*$", self.before) if self.source.is_prose else None
+            re.search(r"<([\w-]+)\s[^<>]*?([\w-]+)=[\"'][^\"']*$", self.before)
+            if self.source.is_prose and "<" in self.before
+            else None
         )
-        if attribute and attribute[2] not in ("href", "src", "if", "alt", "title", "goal"):
+        if attribute and attribute[2] not in ("href", "src", "if", "alt", "title", "goal", "tag", "id", "name"):
             if attribute[1] == "item":
                 return Usage(Form.FIELD if attribute[2] in ("data", "tmpl") else Form.ENTRY, Strength.IMPORTANT)
             return Usage(Form.FIELD, Strength.CRITICAL if self.is_quoted else Strength.IMPORTANT)

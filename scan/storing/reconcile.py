@@ -9,7 +9,7 @@ from ...graph.repositories import Gap
 from ...graph.sources import source_change
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
-from ..resolve.path_index import folders_up
+from ..resolve.paths.index import folders_up
 from ..resolve.rows import origin_of
 from ..snapshot import Snapshot, joined
 

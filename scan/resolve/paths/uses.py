@@ -1,18 +1,20 @@
-"""Decides whether a word that looks like a path is a reference, how it is used, and whether a missing one is an error."""
+"""Decides whether a path-like word is a reference, how it is used, and whether a missing one is an error."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 
-from ...graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
-from ..facts import Link, Mention, SourceFile
-from ..forms import Form
-from ..syntax.path_words import HAS_EXTENSION, PathWord, word_around
-from ..syntax.usage import Usage, registered
-from .hits import Hit
-from .path_index import join
-from .paths import ELSEWHERE, PLACEHOLDER, Found, PathResolver
-from .spot import Spot
+from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
+from ...facts import Link, Mention, SourceFile
+from ...forms import Form
+from ...syntax.path_words import HAS_EXTENSION, PathWord, word_around
+from ...syntax.usage import Usage, registered
+from ..hits import Hit
+from ..spot import REACH, Spot
+from .broken import BESIDE_THE_FILE, is_error
+from .found import ELSEWHERE, Found
+from .index import join
+from .resolver import PLACEHOLDER, PathResolver
 
 _LINK = re.compile(r"""\]\(<?$|\b(?:href|src)=["']$|^\s*\[[^]]+\]:\s*<?$""")
 _INCLUDE = re.compile(
@@ -20,10 +22,6 @@ _INCLUDE = re.compile(
 )
 _TREE_LINE = re.compile(r"[├└]─|[|`+]-- ")
 _EARLIER_PARTS = re.compile(r"""((?:["'][\w.-]+(?:/[\w.-]+)*["']\s*[,/]\s*){1,8})["']$""")
-_INVENTED = re.compile(
-    r"(?:^|[/_-])(?:my|your|foo|bar|baz|examples?|sample|some|other|xx+|nn?|name|file\d?|[a-z])(?:[/_.-]|$)|path/to|\.\.\.",
-    re.IGNORECASE,
-)
 _MOST_CANDIDATES = 200
 
 
@@ -48,15 +46,23 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
         if is_prose and found.rule == "suffix" and "-" not in token:
             return []
     elif found.outcome is Outcome.EXTERNAL or (
-        found.outcome is Outcome.BROKEN and not _is_error(spot, role, found, resolver)
+        found.outcome is Outcome.BROKEN and not is_error(spot, role, found, _usage(spot, resolver), resolver)
     ):
         return []
     links = links_of(found, resolver)
     usage = _usage(spot, resolver)
-    if found.paths and spot.is_example and role is not FileRole.DOCS:
+    if found.paths and role is FileRole.LIVE and usage.form in (Form.PATH, Form.LINK) and spot.is_example:
         usage = Usage(usage.form, Strength.OPTIONAL, DependencyType.KNOWLEDGE)
         links = [link._replace(confidence=Confidence.POSSIBLE) for link in links] if "/" not in token else links
-    elif found.paths and "/" not in token and spot.is_written and found.rule == "suffix":
+    elif (
+        found.rule == "suffix"
+        and "/" not in token
+        and resolver.is_shipped
+        and not resolver.unit
+        and usage.form is Form.LISTING
+    ):
+        links = [link._replace(confidence=Confidence.POSSIBLE) for link in links]  # It may draw the user's project.
+    elif found.paths and "/" not in token and found.rule == "suffix" and not source.is_code and spot.is_written:
         return []  # An output that shares its name with a file here.
     return [Hit(spot, usage, link) for link in links]
 
@@ -116,13 +122,16 @@ def _whole_word(source: SourceFile, word: PathWord, resolver: PathResolver) -> t
 
 
 def _find(spot: Spot, resolver: PathResolver) -> Found:
-    token, nearby = spot.token, f"{spot.before} {spot.after}"
-    if spot.source.is_code and (earlier := _EARLIER_PARTS.search(spot.before)):
+    token, nearby = spot.token, spot.source.text[max(0, spot.start - REACH) : spot.end + REACH]
+    is_argument = spot.source.is_code and spot.before[:-1].rstrip().endswith((",", "/"))
+    if is_argument and (beside := BESIDE_THE_FILE.search(spot.before)):
+        return resolver.resolve("/".join([".", *re.findall(r"[\w./-]+", beside[1]), token]))
+    if is_argument and (earlier := _EARLIER_PARTS.search(spot.before)):
         parts = re.findall(r"""["']([^"']+)["']""", earlier[1])
         built = resolver.resolve(posixpath.normpath("/".join([*parts, token.lstrip("/")])), nearby)
         if built.paths:
             return built
-    if _LINK.search(spot.before) and token[0] not in "/{$":
+    if _is_link(spot) and token[0] not in "/{$":
         # A link has one meaning, and a site leaves the extension out.
         for ending in ("", ".md", ".mdx", "/index.md"):
             if (path := resolver.index.at(resolver.folder, token.replace("%20", " ").rstrip("/") + ending)) is not None:
@@ -131,6 +140,10 @@ def _find(spot: Spot, resolver: PathResolver) -> Found:
             found = resolver.resolve(token, nearby)
             return found if found.paths else resolver.resolve(f"./{token}")
     return resolver.resolve(token, nearby)
+
+
+def _is_link(spot: Spot) -> bool:
+    return spot.before.endswith(("(", "<", '"', "'", " ")) and _LINK.search(spot.before[-60:]) is not None
 
 
 def _usage(spot: Spot, resolver: PathResolver) -> Usage:
@@ -149,7 +162,7 @@ def _usage(spot: Spot, resolver: PathResolver) -> Usage:
     if _INCLUDE.search(spot.before):
         return Usage(Form.INCLUDE, Strength.CRITICAL)
     is_ordered = spot.is_loaded and not spot.is_optional
-    if _LINK.search(spot.before):
+    if _is_link(spot):
         if resolver.unit or resolver.catalog.own.get(source.path):
             return Usage(Form.LINK, Strength.CRITICAL if is_ordered else Strength.IMPORTANT)
         return Usage(Form.LINK, Strength.OPTIONAL, DependencyType.KNOWLEDGE)
@@ -157,42 +170,6 @@ def _usage(spot: Spot, resolver: PathResolver) -> Usage:
         return Usage(Form.SHELL, Strength.CRITICAL)
     is_definition = re.search(r"^\W*[\w-]+\W{0,3}[=:]\W{1,3}$", spot.before) and spot.token[0] in "{$"
     return Usage(Form.PATH, Strength.CRITICAL if is_ordered or is_definition else Strength.IMPORTANT)
-
-
-def _is_error(spot: Spot, role: FileRole, found: Found, resolver: PathResolver) -> bool:
-    """Whether a path that leads nowhere was meant to lead somewhere in this repository."""
-    source, token = spot.source, spot.token
-    is_link = bool(_LINK.search(spot.before)) and not spot.fence and spot.before.count("`") % 2 == 0
-    usage = spot.structural_usage() if not spot.fence else None
-    is_listed = usage is not None and spot.is_whole_value and source.name in ("plugin.json", "marketplace.json")
-    if role not in (FileRole.LIVE, FileRole.DOCS) or spot.is_comment or source.is_code:
-        return False
-    if is_listed:
-        return True
-    if not HAS_EXTENSION.search(token) or _INVENTED.search(token) or _usage(spot, resolver).form is Form.LISTING:
-        return False
-    is_template = re.search(r"template|tmpl|example|sample|(?:^|/)assets/", source.path) is not None
-    if is_link:
-        return not (is_template or spot.is_example or source.suffix in (".html", ".htm"))
-    if role is FileRole.DOCS or spot.is_written or spot.may_be_absent or spot.is_example:
-        return False
-    if spot.field and spot.field.key in ("paths", "paths-ignore", "ignore", "ignores", "exclude", "path"):
-        return False
-    is_used = usage is not None or spot.is_loaded or spot.is_shell or bool(_INCLUDE.search(spot.before))
-    if found.rule in ("layout", "pack", "mapping", "other-repository") and found.confidence is Confidence.EXACT:
-        return not (spot.fence and spot.is_in_example)
-    if is_template or spot.is_in_example or (spot.fence and not _has_siblings(spot, resolver)):
-        return False
-    if found.rule == "folder" and token.startswith("./") and not resolver.unit:
-        return is_used and (not resolver.is_shipped or usage is not None or bool(_INCLUDE.search(spot.before)))
-    return is_used or found.confidence is Confidence.EXACT or (spot.is_quoted and resolver.unit is not None)
-
-
-def _has_siblings(spot: Spot, resolver: PathResolver) -> bool:
-    """A fence may be a lesson. It is taken as real only if it is shell or an include, and the folder is there."""
-    folder = spot.token.rpartition("/")[0]
-    is_real = spot.is_shell or _INCLUDE.search(spot.before)
-    return bool(is_real) and folder not in ("", ".") and bool(resolver.resolve(f"{folder}/").paths)
 
 
 def _pattern_hits(spot: Spot, role: FileRole, resolver: PathResolver) -> Iterator[Hit]:
@@ -205,7 +182,9 @@ def _pattern_hits(spot: Spot, role: FileRole, resolver: PathResolver) -> Iterato
     is_glob = "*" in spot.token
     if role is not FileRole.LIVE or not folder.strip("./") or spot.is_comment or spot.is_example or spot.is_written:
         return
-    is_used = spot.is_whole_value or (not is_glob and (spot.is_loaded or spot.source.is_code or spot.is_shell))
+    is_used = spot.is_whole_value or (
+        not is_glob and (spot.is_loaded or spot.is_shell or (spot.source.is_code and spot.is_in_string))
+    )
     if not is_used or (not is_glob and re.search(r"[<\[]", spot.token) and not spot.is_loaded):
         return
     found = resolver.resolve(f"{folder}/")

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
-from ...graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
-from ..facts import Link, Mention, SourceFile
-from ..forms import Form
-from ..syntax.usage import Usage
+from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
+from ...facts import Link, Mention, SourceFile
+from ...forms import Form
+from ...syntax.usage import Usage
+from ..catalog import Catalog, Entry
+from ..hits import Hit
+from ..spot import Spot
 from . import cues
-from .catalog import Catalog, Entry
-from .hits import Hit
-from .names import NameIndex, Nickname, links_to, of_sorts, rule_for
-from .spot import Spot
+from .index import NameIndex, Nickname, links_to, of_sorts, rule_for
 
 _WORD = r"A-Za-z0-9_\u00c0-\u024f"
 _IS_LETTER = re.compile(f"[{_WORD}]").match
@@ -20,7 +19,7 @@ _REST = re.compile(rf"(?:[{_WORD}]++|(?:-|::?)(?=[{_WORD}]))*+")
 # What a removal leaves in a sentence. It must not bind to a namesake.
 _MARKED_REMOVED = re.compile(r"\W{0,3}(?: \w+)? (?:\(removed;|was removed)")
 _SLASH_SORTS = ("command", "skill", "prompt", "launcher", "workflow", "task", "AGENT")
-_INVENTED = re.compile(r"(?:^|[:-])(?:name|command|cmd|foo|bar|x+|my|your|example|skill)(?:$|[:-])")
+_INVENTED = re.compile(r"(?:^|[:-])(?:name|command|cmd|foo|bar|x+|my|your|example|skill)(?:$|[:-])", re.IGNORECASE)
 
 
 def mention_links(source: SourceFile, mention: Mention, names: NameIndex, catalog: Catalog) -> list[Link]:
@@ -92,7 +91,18 @@ class NameSearch:
         if confidence is None:
             return []
         usage = self._usage(spot, sigil)
+        if rule_for(entries[0], self.catalog, self.source.path) == "core" and not spot.is_whole_value:
+            own = self.names.own_versions(entries[0], self.catalog.scope_of(self.source.path))
+            if own and not (spot.field and spot.field.keys[0] == "commands" and not spot.field.is_key):
+                entries, confidence = own, Confidence.POSSIBLE
+        if self._is_in_sample_page(spot):
+            confidence = Confidence.POSSIBLE
         return [Hit(spot, usage, link) for link in links_to(entries, confidence, self.catalog, self.source.path)]
+
+    def _is_in_sample_page(self, spot: Spot) -> bool:
+        """A prompt fences the Markdown that it will write. Any other page fences Markdown only to show its form."""
+        is_page = self.catalog.roles[self.source.path] is FileRole.DOCS
+        return is_page and spot.fence is not None and spot.fence.language in ("md", "markdown", "mdx")
 
     def _of_the_right_kind(self, spot: Spot, entries: list[Entry], sigil: str, said: tuple[str, ...]) -> list[Entry]:
         if sigil == "/":
@@ -118,6 +128,8 @@ class NameSearch:
             return Confidence.EXACT
         if is_foreign and spot.is_in_example:
             return None
+        if token in cues.KIND_WORDS and not sigil:
+            return None  # A task called "workflow" is not what that word means in a sentence.
         if not cues.is_distinctive(token):
             confidence = self._confidence_of_common_word(spot, entries, sigil, is_said)
             return confidence if not is_foreign else Confidence.POSSIBLE if confidence is Confidence.LIKELY else None
@@ -128,13 +140,35 @@ class NameSearch:
             return Confidence.LIKELY
         if spot.is_quoted or cues.stands_alone(spot) or cues.is_run(spot):
             is_label = spot.field is not None and spot.field.key in cues.LABEL_KEYS and spot.is_whole_value
-            return None if is_label else Confidence.POSSIBLE if is_foreign and not spot.is_quoted else Confidence.LIKELY
+            return (
+                None
+                if is_label
+                else Confidence.POSSIBLE
+                if is_foreign and not (cues.is_run(spot) or self._is_unmistakable(token, entries[0]))
+                else Confidence.LIKELY
+            )
         if self._names_an_output(token) or (said and not is_said):
             return None
-        is_unmistakable = token.count("-") + token.count("_") > 1 or token != entries[0].component.name
-        if is_unmistakable or self._is_cued_elsewhere(token) or self._is_among_its_kind(spot, entries):
+        is_unmistakable = self._is_unmistakable(token, entries[0])
+        is_agent = "AGENT" in entries[0].sorts  # Its name is a job title, where a skill's is often a plain phrase.
+        is_trigger = (
+            spot.field is not None
+            and spot.field.key == "trigger"
+            and token in " ".join(v for k, v in spot.field.group.values.items() if k != "trigger")
+        )
+        if (
+            is_unmistakable
+            or is_agent
+            or is_trigger
+            or self._is_cued_elsewhere(token)
+            or self._is_among_its_kind(spot, entries)
+        ):
             return Confidence.POSSIBLE if is_foreign and not is_unmistakable else Confidence.LIKELY
         return None if is_foreign else Confidence.POSSIBLE
+
+    def _is_unmistakable(self, name: str, entry: Entry) -> bool:
+        is_long = name.count("-") + name.count("_") > 1
+        return is_long or name != entry.component.name or name.partition("-")[0] in self.names.families
 
     def _confidence_of_common_word(
         self, spot: Spot, entries: list[Entry], sigil: str, is_said: bool
@@ -217,16 +251,21 @@ class NameSearch:
             return []
         return [Hit(spot, self._usage(spot, "/"), Link(None, "same-scope", Outcome.BROKEN))]
 
-    @cached_property
-    def _lists_nicknames(self) -> bool:
-        return self.role in (FileRole.LIVE, FileRole.DOCS, FileRole.HISTORY)
-
     def _nickname_hits(self, spot: Spot, spelling: str) -> list[Hit]:
-        if spelling not in self.names.nicknames or not self._lists_nicknames or cues.is_part_of_something(spot):
+        if (
+            spelling not in self.names.nicknames
+            or self.role in (FileRole.TEST, FileRole.GENERATED)
+            or cues.is_part_of_something(spot)
+        ):
             return []
         sort, entries = self.names.nicknames[spelling]
         entries = self.names.choose(entries, self.catalog, self.source.path)
-        if not entries or rule_for(entries[0], self.catalog, self.source.path) in ("other-scope", "other-repository"):
+        rule = rule_for(entries[0], self.catalog, self.source.path) if entries else ""
+        # Modules are installed side by side, so their personas know one another.
+        is_colleague = sort is Nickname.PERSONA and any(
+            e.scope and e.scope.component.subkind == "module" for e in entries
+        )
+        if rule in ("", "other-repository") or (rule == "other-scope" and not is_colleague):
             return []
         if _MARKED_REMOVED.match(spot.after) or not self._is_meant(spot, sort, entries):
             return []

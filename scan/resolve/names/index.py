@@ -7,11 +7,11 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from ...graph.model import Confidence, FileRole, NodeKind, Outcome
-from ..facts import Link
-from .catalog import SCOPES, Catalog, Entry
-from .path_index import PathIndex
-from .paths import is_core, nearest
+from ....graph.model import Confidence, FileRole, NodeKind, Outcome
+from ...facts import Link
+from ..catalog import SCOPES, Catalog, Entry
+from ..paths.index import PathIndex
+from ..paths.suffixes import is_core, nearest
 
 _MOST_TIES = 12
 
@@ -49,6 +49,7 @@ class NameIndex:
         self.exact: dict[str, list[Entry]] = {}
         self.nicknames: dict[str, tuple[Nickname, list[Entry]]] = {}
         self.prefixes: set[str] = set()  # What may stand before a colon: plugins, and folders of commands.
+        self.families: set[str] = set()  # First words that most names share.
         for index in indexes:
             for entry in index.catalog.entries():
                 self._add(entry)
@@ -66,6 +67,7 @@ class NameIndex:
     def _add_nicknames(self, catalog: Catalog) -> None:
         callers = [e for e in catalog.entries() if e.component.searched and e.component.kind is not NodeKind.FILE]
         families = Counter(entry.component.name.partition("-")[0] for entry in callers)
+        self.families.update(word for word, count in families.items() if count >= max(4, len(callers) / 4))
         for entry in callers:
             for title in entry.titles:
                 is_rare = " " in title or (title.lower() not in entry.component.name and title == entry.titles[0])
@@ -73,7 +75,7 @@ class NameIndex:
             name = entry.component.name
             family, _, rest = name.partition("-")
             # Where most names start alike ("kit-audit", "kit-ship"), people leave that start out.
-            short = rest.removeprefix("agent-") if rest and families[family] >= max(4, len(callers) / 4) else name
+            short = rest.removeprefix("agent-") if rest and family in self.families else name
             spellings = {short, short.replace("-", " ").title()}
             if len(short) <= 3 and not entry.sorts.isdisjoint(("AGENT", "agent-skill")):
                 spellings.add(short.upper())
@@ -114,6 +116,17 @@ class NameIndex:
             if fitting := [entry for entry in entries if _qualifiers(entry).issuperset(p.lower() for p in parts[:cut])]:
                 return fitting
         return []
+
+    def own_versions(self, entry: Entry, scope: Entry | None) -> list[Entry]:
+        """A pack's own take on a core component, such as "game-audit" for "audit"."""
+        ending = f"-{entry.component.name}"
+        return [
+            other
+            for name in self.exact
+            if name.endswith(ending)
+            for other in self.exact[name]
+            if other.scope is scope and other.sorts == entry.sorts and other.component.name == name
+        ]
 
     def choose(self, entries: Iterable[Entry], catalog: Catalog, path: str, nearby: str = "") -> list[Entry]:
         """The nearest of them, as seen from a file. More than one is a tie."""

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from ...graph.model import Confidence, FileRole, NodeKind, Outcome
-from ..config import path_matcher
-from ..readers.shared import last_part
-from ..syntax.path_words import HAS_EXTENSION
-from .catalog import UNITS, Entry, shared_depth
-from .path_index import PathIndex, folders_up, join
+from ....graph.model import Confidence, Outcome
+from ...config import path_matcher
+from ...readers.shared import last_part
+from ..catalog import UNITS, Entry, shared_depth
+from .found import ELSEWHERE, Found, broken
+from .index import PathIndex, folders_up, join
+from .suffixes import SuffixSearch, is_core
 
 PLACEHOLDER = re.compile(r"\$?\{+([^{}]*)\}+|\$(\w+)|<([^<>]*)>|\[([^][]*)\]|%(\w+)%")
 _SKILL_ROOT = re.compile(r"skill|^base.?dir$")
@@ -32,48 +32,23 @@ _MADE_ON_INSTALL = re.compile(
 _BUILT = re.compile(
     r"(?:^|/)(?:node_modules|dist|build|out|target|coverage|\.venv|venv|tmp|\.git|\.cache|\.env)(?:/|$)"
 )
-_MOST_TIES = 8
+_PARTS_OF_A_UNIT = re.compile(r"(?:references?|prompts|resources|steps[\w-]*|[\w-]+-steps)/")
 
 
-class Found(NamedTuple):
-    """For a BROKEN one, EXACT means that it is anchored in this repository, and LIKELY that only its folder is."""
-
-    paths: Sequence[str] = ()
-    rule: str = ""
-    confidence: Confidence = Confidence.EXACT
-    outcome: Outcome = Outcome.RESOLVED
-    index: PathIndex | None = None  # Another repository's.
-
-
-ELSEWHERE = Found(outcome=Outcome.EXTERNAL)
-
-
-def _broken(rule: str, confidence: Confidence = Confidence.EXACT) -> Found:
-    return Found((), rule, confidence, Outcome.BROKEN)
-
-
-class PathResolver:
+class PathResolver(SuffixSearch):
     """Resolves the paths that one file holds."""
 
     def __init__(self, index: PathIndex, others: Sequence[PathIndex], path: str, variables: Mapping[str, str]) -> None:
-        self.index = index
+        super().__init__(index, path)
         self.others = others
-        self.catalog = index.catalog
-        self.path = path
-        self.folder = path.rpartition("/")[0]
         self.variables = variables
-        self.unit = self.catalog.around(path, UNITS)
-        self.scope = self.catalog.scope_of(path)
-        own = self.catalog.own.get(path)
-        is_prompt = self.unit or (own and own.component.searched) or (self.scope and self.scope.folder)
-        self.is_shipped = bool(is_prompt) and not path.startswith(".")
 
     def resolve(self, written: str, nearby: str = "") -> Found:
         """`nearby` is the text around it, which may name the skill that a short path is relative to."""
         written = self._expanded(unquote(written) if "%2" in written else written).replace('"', "")
         for prefix, folder in self.catalog.config.mappings.items():
             if (rest := _after(written, prefix)) is not None:
-                return self._under([join("", folder)], rest, "mapping") or _broken("mapping")
+                return self._under([join("", folder)], rest, "mapping") or broken("mapping")
         head, _, rest = written.partition("/")
         if head in ("~", "$HOME", "${HOME}"):
             found = self._installed(rest, nearby) or ELSEWHERE
@@ -124,18 +99,18 @@ class PathResolver:
         return bool(parent) and self._under(folders, parent, "") is not None
 
     def _anchored(self, anchor: str, rest: str, nearby: str) -> Found:
-        if anchor == "root" and self.scope:
-            return self._in_pack(self.scope, rest) or _broken("pack")
+        if anchor == "root" and self.scope and self.scope.component.subkind == "pack":
+            return self._in_pack(self.scope, rest) or broken("pack")
         if _PLUGIN_ROOT.search(anchor):
             plugin = self.catalog.around(self.path, ("plugin",))
             found = self._under([plugin.folder] if plugin else folders_up(self.folder), rest, "plugin-root")
-            return found or (_broken("plugin-root") if plugin else self._by_suffix(rest, nearby) or ELSEWHERE)
+            return found or (broken("plugin-root") if plugin else self._by_suffix(rest, nearby) or ELSEWHERE)
         if _SKILL_ROOT.search(anchor) and self.unit and "skills" not in anchor:
-            return self._under([self.unit.folder], rest, "skill-root") or _broken("skill-root")
+            return self._under([self.unit.folder], rest, "skill-root") or broken("skill-root")
         if _PROJECT_ROOT.search(anchor):
             return self._from_project_root(rest, nearby, is_certain=anchor == "repository" or not self.is_shipped)
         if anchor == "installed_path" and self.unit:
-            return self._under([self.unit.folder], rest, "owner") or _broken("owner")
+            return self._under([self.unit.folder], rest, "owner") or broken("owner")
         if anchor == "bmad_folder":
             return self._installed(f"_bmad/{rest}", nearby) or ELSEWHERE
         if _RUN_TIME.search(anchor) or _ANY_PROJECTS.fullmatch(rest):
@@ -159,7 +134,7 @@ class PathResolver:
         found = self._under(above[1:] or above, rest, "project-root") or self._installed(rest, nearby)
         if found and not (is_certain and found.outcome is Outcome.BROKEN):
             return found
-        return _broken("project-root") if is_certain else ELSEWHERE
+        return broken("project-root") if is_certain else ELSEWHERE
 
     def _relative(self, written: str) -> Found:
         owners = [owner.folder for owner in self.catalog.owners_of(self.folder)]
@@ -176,7 +151,7 @@ class PathResolver:
                 return found
         elif join(self.folder, written).startswith(".."):
             return self._in_named_repository(outside) or ELSEWHERE
-        return _broken("folder")
+        return broken("folder")
 
     def _built_into_plugin(self, rest: str) -> Found | None:
         is_manifest = last_part(self.path) in ("plugin.json", "marketplace.json")
@@ -198,14 +173,16 @@ class PathResolver:
         if found := self._by_suffix(written.rstrip("/"), nearby):
             return found
         homes = [self.folder, self.unit.folder] if self.unit else [self.folder] if self.is_shipped else above
-        return _broken("folder", Confidence.LIKELY) if self._folder_exists(homes, written) else ELSEWHERE
+        if self._folder_exists(homes, written):
+            return broken("folder", Confidence.LIKELY)
+        return broken("owner", Confidence.LIKELY) if self.unit and _PARTS_OF_A_UNIT.match(written) else ELSEWHERE
 
     def _in_named_repository(self, written: str) -> Found | None:
         name, _, rest = written.partition("/")
         for index in self.others:
             if index.catalog.name == name and rest:
                 path = index.at("", rest)
-                return _broken("other-repository") if path is None else Found([path], "other-repository", index=index)
+                return broken("other-repository") if path is None else Found([path], "other-repository", index=index)
         return None
 
     def _installed(self, written: str, nearby: str) -> Found | None:
@@ -215,7 +192,7 @@ class PathResolver:
             return None
         scopes = {entry.component.name: entry for entry in self.catalog.folder_owners.values()}
         if (pack := scopes.get(head[1:])) and pack.component.subkind == "pack":
-            return self._in_pack(pack, rest) or _broken("pack")
+            return self._in_pack(pack, rest) or broken("pack")
         first, _, inner = rest.partition("/")
         module = scopes.get(first) if head.endswith("bmad") else None
         if module and (found := self._under([module.folder], inner, "layout")):
@@ -235,7 +212,7 @@ class PathResolver:
         if (module and self.index.at(module.folder or "", parts[1] if len(parts) > 2 else "") is not None) or (
             len(parts) > 2 and self.index.ending_in("/".join(parts[:2]))
         ):
-            return _broken("layout")
+            return broken("layout")
         # The source tree may group its skills in other folders than the installed one does.
         for skip in range(1, len(parts) - 1):
             paths = [
@@ -248,72 +225,7 @@ class PathResolver:
         is_ours = (
             len(parts) > 1 and parts[0] in ("agents", "skills", "commands", "hooks") and self.index.ending_in(parts[0])
         )
-        return _broken("layout", Confidence.LIKELY) if is_ours else None
-
-    def _names_its_unit(self, path: str, parts: Sequence[str]) -> bool:
-        unit = self.catalog.around(path, UNITS)
-        return unit is None or unit is self.unit or last_part(unit.folder or "") in parts or not unit.folder
-
-    def _by_suffix(self, written: str, nearby: str) -> Found | None:
-        parts = written.split("/")
-        paths = [path for path in self.index.ending_in(written) if self._may_mean(path, parts, nearby)]
-        paths = nearest(paths, self.path, self.index) if len(paths) > 1 else paths
-        if len(paths) > 1 and (named := [path for path in paths if self._owner_is_named(path, nearby)]):
-            paths = named
-        if len(paths) == 1:
-            return Found(paths, "suffix", Confidence.LIKELY)
-        is_worth_listing = len(parts) > 1 or all(path in self.catalog.own for path in paths)
-        if paths and is_worth_listing and len(paths) <= _MOST_TIES:
-            return Found(paths, "suffix", Confidence.POSSIBLE, Outcome.AMBIGUOUS)
-        return None
-
-    def _owner_is_named(self, path: str, nearby: str) -> bool:
-        owners = self.catalog.owners_of(path.rpartition("/")[0])
-        return any(
-            owner.folder and re.search(rf"(?<![\w-]){re.escape(owner.component.name)}(?![\w-])", nearby)
-            for owner in owners
-        )
-
-    def _may_mean(self, path: str, parts: Sequence[str], nearby: str) -> bool:
-        catalog, role = self.catalog, self.catalog.roles.get(path)
-        if role is None:
-            return len(parts) > 1 and path in catalog.folder_owners
-        if role in (FileRole.TEST, FileRole.GENERATED) and not shared_depth(path, self.path):
-            return False
-        if role in (FileRole.DOCS, FileRole.HISTORY) and self.is_shipped and len(parts) == 1:
-            return bool(self.unit) and catalog.around(path, UNITS) is self.unit
-        unit, scope, entry = catalog.around(path, UNITS), catalog.scope_of(path), catalog.own.get(path)
-        is_distinctive = bool(re.search(r"\w[-_]\w", parts[-1])) and bool(HAS_EXTENSION.search(parts[-1]))
-        if unit is not None and unit is self.unit:
-            return True
-        if not self._names_its_unit(path, parts):
-            is_named = bool(unit and re.search(rf"(?<![\w-]){re.escape(unit.component.name)}(?![\w-])", nearby))
-            return is_named or (is_distinctive and not self.is_shipped and len(parts) > 1)
-        if self.scope and scope and scope is not self.scope and not is_core(scope) and scope.folder:
-            return len(parts) > 2 or (unit is not None and len(parts) > 1) or self._owner_is_named(path, nearby)
-        is_component = entry is not None and entry.component.searched and entry.component.kind is not NodeKind.CAPSULE
-        if len(parts) == 1 and entry and not path.endswith(parts[0]) and entry.component.kind is NodeKind.AGENT:
-            return is_distinctive
-        return len(parts) > 1 or is_distinctive or is_component or shared_depth(path, self.path) > 1
-
-
-def is_core(scope: Entry) -> bool:
-    """Whether the other packs or modules fall back on it."""
-    return scope.component.subkind in ("pack", "module") and scope.component.name.rpartition("-")[2] == "core"
-
-
-def nearest(paths: Sequence[str], origin: str, index: PathIndex) -> list[str]:
-    """Those in the same plugin or pack, else in the shared core; and among them the closest."""
-    catalog, home = index.catalog, index.catalog.scope_of(origin)
-
-    def closeness(path: str) -> tuple[bool, bool, bool, int]:
-        scope = catalog.scope_of(path)
-        is_shared = (scope is None and home is not None) or (scope is not None and is_core(scope))
-        is_real = catalog.roles.get(path) is not FileRole.GENERATED and path not in index.links
-        return scope is home and home is not None, is_real, is_shared, shared_depth(path, origin)
-
-    best = max(map(closeness, paths))
-    return [path for path in paths if closeness(path) == best]
+        return broken("layout", Confidence.LIKELY) if is_ours else None
 
 
 def _after(written: str, prefix: str) -> str | None:

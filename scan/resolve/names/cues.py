@@ -2,13 +2,13 @@
 
 import re
 
-from ..readers.typed_fields import AGENTS, CALLABLE
-from .spot import Spot
+from ...readers.typed_fields import AGENTS, CALLABLE
+from ..spot import Spot
 
 # Values of these keys classify something; they call nothing.
 LABEL_KEYS = ("tags", "keywords", "category", "categories", "topics", "labels", "type", "class", "project_types")
 
-_KIND_WORDS = {
+KIND_WORDS = {
     **dict.fromkeys(("agent", "subagent", "sub-agent", "persona", "chatmode", "智能体"), AGENTS),
     "skill": ("skill",),
     "command": ("command", "prompt", "launcher", "skill", "task"),
@@ -22,9 +22,9 @@ _KIND_WORDS = {
     "template": ("template",),
     "checklist": ("checklist",),
 }
-_KIND = f"({'|'.join(_KIND_WORDS)})"
-_KIND_AFTER = re.compile(rf"[`*\"'\]]{{0,3}}(?:\([^()\s]*\))? (?:slash )?{_KIND}(?![A-Za-z-])", re.IGNORECASE)
-_KIND_BEFORE = re.compile(rf"(?<![\w-]){_KIND}(?:s?\W{{0,2}}:\**| (?:named|called))? [`*\"'\[]{{0,3}}$", re.IGNORECASE)
+_KIND = f"({'|'.join(KIND_WORDS)})"
+_KIND_AFTER = re.compile(rf"[`*\"'\]]{{0,3}}(?:\([^()\s]*\))? (?:slash )?{_KIND}s?(?![A-Za-z-])", re.IGNORECASE)
+_KIND_BEFORE = re.compile(rf"(?<![\w-]){_KIND}(?:s?\W{{0,2}}:\**| (?:named|called))? [`*\"'\[]{{0,3}}$", re.I)
 _KIND_ANYWHERE = re.compile(rf"(?<![a-z]){_KIND}s?(?![a-z])", re.IGNORECASE)
 _SIGIL = re.compile(r"(?:^|[\s`\"'(\[|>：，、（]|\*\*)([/@*])$")
 _RUN = re.compile(
@@ -32,9 +32,10 @@ _RUN = re.compile(
     r"(?:s|ning|ing)?\**:?\** (?:the |an? )?(?:\w+ )?[`*\"'/]{0,3}$",
     re.IGNORECASE,
 )
-_OPENS = re.compile(r"(?:^\s*(?:[-*+]|\d+\.|#+)?|[|,;(\[>:/→+、]|\b(?:and|or))\s*[`*\"'_]{0,3}$")
+_OPENS = re.compile(r"(?:^\s*(?:[-*+]|#+)? ?(?:\d+\.)?|[|,;(\[>:/→+、]|\b(?:and|or))\s*[`*\"'_]{0,3}$")
 _CLOSES = re.compile(r"[`*\"'_]{0,3}\s*(?:$|[|,;()\]<:/→+、]|[-–—] |\.(?:\s|$)|(?:and|or)\b)")
-_SEPARATOR = r"""[`*"']{0,3}(?:\s*[,|/+、]\s*(?:and |or )?| and | or |:[^\n]{0,80}\n\s*|\s*\n\s*[-*] )[`*"']{0,3}"""
+_MARKS = r"""[`*"']{0,3}"""
+_SEPARATOR = rf"{_MARKS}(?:\s*[,|/+、→]\s*(?:and |or )?| and | or |:[^\n]{{0,80}}\n\s*|\s*\n\s*[-*] ){_MARKS}"
 _FOLLOWING = re.compile(rf"{_SEPARATOR}([\w-]+)")
 _PRECEDING = re.compile(rf"(?<![\w-])([\w-]+){_SEPARATOR}$")
 
@@ -67,7 +68,7 @@ def is_part_of_something(spot: Spot) -> bool:
     before, after = spot.before, spot.after
     if re.match(r"\.\w|=[^=]|-?[{*$<]\w|-\*|-[{<]", after) and not after.startswith("</"):
         return True
-    return re.search(r"(?:[\w)\]]\.|[{$#\\-]|</?|\$\{|class=\"[^\"]*|\w@)$", before[-80:]) is not None
+    return re.search(r"(?:[\w)\]]\.|[{$#\\-]|</?|\$\{|\b(?:class|tag|id)=\"[^\"]*|\w@)$", before[-80:]) is not None
 
 
 def is_bold(spot: Spot) -> bool:
@@ -99,18 +100,20 @@ def leads_its_line(spot: Spot) -> bool:
 
 
 def kind_follows(spot: Spot) -> bool:
-    return _KIND_AFTER.match(spot.after) is not None
+    """In the singular: "review agents" are a sort of agent."""
+    found = _KIND_AFTER.match(spot.after)
+    return found is not None and not found[0].endswith("s")
 
 
 def kind_beside(spot: Spot) -> tuple[str, ...]:
     found = _KIND_AFTER.match(spot.after) or _KIND_BEFORE.search(spot.before[-40:])
-    return _KIND_WORDS.get(found[1].lower(), ()) if found else ()
+    return KIND_WORDS.get(found[1].lower(), ()) if found else ()
 
 
 def _kind_in(text: str) -> tuple[str, ...]:
-    words = {word.lower() for word in _KIND_ANYWHERE.findall(text)}
+    words = _KIND_ANYWHERE.findall(text)
     # "Workflow agents" are agents, and "agent skills" are skills: the last word decides.
-    return _KIND_WORDS.get(_KIND_ANYWHERE.findall(text)[-1].lower(), ()) if words else ()
+    return KIND_WORDS.get(words[-1].lower(), ()) if words else ()
 
 
 def kind_in_line(spot: Spot) -> tuple[str, ...]:

@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...graph.model import NodeKind
-from ..config import glob_regex
-from ..readers.shared import last_part, stem_of
-from ..syntax.path_words import NOT_IN_PATHS
-from .catalog import Catalog
+from ....graph.model import NodeKind
+from ...config import glob_regex
+from ...readers.shared import last_part, stem_of
+from ...syntax.path_words import NOT_IN_PATHS
+from ..catalog import Catalog
 
 _MAX_LINKS = 16
 
 
 def join(folder: str, rest: str) -> str:
     """The root is "", and a path that leaves it starts with ".."."""
-    path = posixpath.normpath(f"{folder}/{rest}" if folder else rest or ".")
+    path = f"{folder}/{rest}" if folder else rest
+    if "./" in path or "//" in path or path.endswith((".", "/")):
+        path = posixpath.normpath(path)
     return "" if path == "." else path
 
 
@@ -31,6 +33,7 @@ class PathIndex:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.links = {path: shared["link"] for path, shared in catalog.tree.shared.items() if "link" in shared}
+        self._linked_folders = tuple(f"{path}/" for path, target in self.links.items() if target is not None)
         # From a spelling to the file or folder that it means. Later ones win.
         self.stored = {folder: folder for folder in catalog.folders}
         for path in catalog.own:
@@ -60,7 +63,7 @@ class PathIndex:
         path = join(folder, rest)
         for _ in range(_MAX_LINKS):
             found = self.stored.get(path)
-            if found is not None or not self.links:
+            if found is not None or not path.startswith(self._linked_folders):
                 return found if found is not None or not path.endswith(".js") else self.stored.get(f"{path[:-2]}ts")
             link = next((above for above in folders_up(path) if self.links.get(above) is not None), None)
             if link is None:

@@ -1,0 +1,180 @@
+"""Forms of reference, the rules that resolve them, and what only looks like one."""
+
+import pytest
+
+from excise.graph.errors import ExciseError
+from excise.scan.config import ScanConfig
+from excise.scan.snapshot import scan_roots
+
+AGENT = "---\ndescription: x\n---\n"
+PILOT, AUDIT, TONE = "agents/pilot.md", "skills/audit/SKILL.md", "kit/rules/tone.md"
+KIT = {
+    PILOT: AGENT,
+    "agents/clerk.md": AGENT,
+    AUDIT: "",
+    "skills/audit/scripts/go.py": "",
+    TONE: "",
+    "kit/my notes/año 1.md": "",
+    "package.json": '{"repository": "https://github.com/team/kit.git"}',
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "token", "target", "form", "severity"),
+    [
+        ("@~/.claude/kit/rules/tone.md", "~/.claude/kit/rules/tone.md", TONE, "include", "CRITICAL"),
+        ("{{#runtime-import kit/rules/tone.md}}", "kit/rules/tone.md", TONE, "include", "CRITICAL"),
+        ("Read **rules/tone.md**.", "rules/tone.md", TONE, "path", "CRITICAL"),
+        ("If in doubt, read rules/tone.md", "rules/tone.md", TONE, "path", "IMPORTANT"),
+        ("请看kit/rules/tone.md文件", "kit/rules/tone.md", TONE, "path", "IMPORTANT"),
+        ("Read `kit/my notes/año 1.md`", "kit/my notes/año 1.md", "kit/my notes/año 1.md", "path", "CRITICAL"),
+        ("[x](../kit/rules/tone.md#use)", "../kit/rules/tone.md", TONE, "link", "IMPORTANT"),
+        ("https://github.com/team/kit/blob/main/agents/pilot.md", PILOT, PILOT, "link", "OPTIONAL"),
+        ("python3 .claude/skills/audit/scripts/go.py", ".claude/skills/audit/scripts/go.py",
+         "skills/audit/scripts/go.py", "shell", "CRITICAL"),
+        ('<item cmd="A" exec="{project-root}/kit/rules/tone.md">', "{project-root}/" + TONE,
+         TONE, "entry", "IMPORTANT"),
+        ("├── kit/rules/tone.md", TONE, TONE, "listing", "OPTIONAL"),
+        ("Run /audit now", "audit", AUDIT, "slash-command", "CRITICAL"),
+        ("You could try `/audit`", "audit", AUDIT, "slash-command", "IMPORTANT"),
+        ("Hand the draft to the `pilot` agent.", "pilot", PILOT, "name", "CRITICAL"),
+        ("Ask @agent-pilot", "agent-pilot", PILOT, "mention", "OPTIONAL"),
+        ("Task pilot(the brief)", "pilot", PILOT, "dispatch", "CRITICAL"),
+        ("| Agent | When |\n|---|---|\n| pilot | always |", "pilot", PILOT, "name", "IMPORTANT"),
+    ],
+)  # fmt: skip
+def test_forms(scan, line, token, target, form, severity):
+    found = scan(KIT | {"commands/x.md": line})
+    assert found.found("commands/x.md", "form", "severity") == [(token, target, form, severity)]
+    assert found.needs("commands/x.md") == {target: severity}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "We audit what the pilot did.",
+        "Use the `game-audit` skill or /audit-beta.",
+        "GET /audit and /api/audit, and/or @scope/pilot",
+        "Write {output_folder}/kit/rules/tone.md and audit.yaml",
+        "Read package.json first.",
+        'subagent_type: "general-purpose", then subagent_type: "elsewhere:pilot"',
+        "https://github.com/other/thing/blob/main/agents/pilot.md",
+        "Ask the pilot agent (removed; unavailable).",
+        "Read skills/audit/scripts/cache.json if it exists.",
+        "For example, load ${CLAUDE_PLUGIN_ROOT}/scripts/my-tool.sh",
+    ],
+)
+def test_what_is_no_reference(scan, line):
+    assert scan(KIT | {"commands/x.md": line}).found("commands/x.md") == []
+
+
+def test_nearest_scope_wins_and_a_tie_is_never_guessed(scan):
+    files = {"README.md": "The `code-judge` agent."}
+    for name in ("ops", "web"):
+        files[f"{name}/.claude-plugin/plugin.json"] = f'{{"name": "{name}"}}'
+        files[f"{name}/agents/code-judge.md"] = AGENT
+        files[f"{name}/commands/go.md"] = "Launch the code-judge agent."
+    found = scan(files | {"guide/plugin.json": "{}", "guide/skills/teach/SKILL.md": "## Example\n`code-judge`"})
+    assert found.found("web/commands/go.md", "rule") == [("code-judge", "web/agents/code-judge.md", "same-scope")]
+    assert {each[2:] for each in found.found("README.md", "outcome", "confidence")} == {("AMBIGUOUS", "POSSIBLE")}
+    assert found.needs("README.md") == {}
+    assert found.found("guide/skills/teach/SKILL.md") == []
+
+
+def test_the_section_tells_an_agent_from_a_skill_of_the_same_name(scan):
+    readme = "## Agents\n- `copy-editor`\n## Skills\n- `copy-editor`"
+    found = scan({"agents/copy-editor.md": AGENT, "skills/copy-editor/SKILL.md": "", "README.md": readme})
+    assert [each[1:] for each in found.found("README.md", "line")] == [
+        ("agents/copy-editor.md", 2),
+        ("skills/copy-editor/SKILL.md", 4),
+    ]
+
+
+def test_a_short_path_does_not_reach_into_another_skill(scan):
+    files = {f"skills/{name}/SKILL.md": "Read references/limits.md" for name in "ab"}
+    found = scan(files | {"skills/a/references/limits.md": ""})
+    assert found.needs("skills/b/SKILL.md") == {}
+    assert found.broken == [("skills/b/SKILL.md", "references/limits.md")]
+
+
+def test_roles(scan):
+    line, roles = (
+        "Run /audit",
+        {
+            "README.md": ("DOCS", "OPTIONAL"),
+            "docs/loaded.md": ("LIVE", "CRITICAL"),
+            "CHANGELOG.md": ("HISTORY", None),
+            "docs/plans/2026-01-02-x.md": ("HISTORY", None),
+            "removals.txt": ("TOMBSTONE", None),
+            "dist/all.txt": ("GENERATED", "OPTIONAL"),
+            "tests/cases.md": ("TEST", "DEVELOPMENTAL"),
+            "skills/changelog/plans.md": ("LIVE", "CRITICAL"),
+        },
+    )
+    found = scan(KIT | dict.fromkeys(roles, line) | {"CLAUDE.md": "@docs/loaded.md", "skills/changelog/SKILL.md": ""})
+    assert {path: (found.nodes[path].role, found.needs(path).get(AUDIT)) for path in roles} == roles
+    assert all(found.found(path) == [("audit", AUDIT)] for path in roles)
+
+
+def test_a_computed_name_is_a_doubt_on_each_candidate(scan):
+    found = scan(KIT | {"commands/x.md": "Load agents/{role}.md"})
+    assert [each[1:] for each in found.found("commands/x.md", "outcome", "is_doubt")] == [
+        ("agents/clerk.md", "DYNAMIC", True),
+        (PILOT, "DYNAMIC", True),
+    ]
+
+
+def test_any_language_is_searched(scan):
+    code = 'x := filepath.Join(base, "agents", "pilot.md")\nteam := []string{"clerk", "pilot"}\nr.json\n'
+    found = scan(KIT | {"main.go": code, "r.json": "{}"})
+    assert found.found("main.go", "form") == [
+        ("pilot.md", PILOT, "code-path"),
+        ("clerk", "agents/clerk.md", "code-name"),
+        ("pilot", PILOT, "code-name"),
+    ]
+
+
+def test_what_is_commented_out_is_not_broken(scan):
+    found = scan(KIT | {"skills/audit/a.yaml": "# rules: ./gone.md\nnext: ./step-v-2.md\n# subagent_type: gone"})
+    assert found.broken == [("skills/audit/a.yaml", "./step-v-2.md")]
+
+
+def test_settings(scan):
+    settings = """
+        ignore = ["vendor/"]
+        entry_points = ["kit/rules/*.md"]
+        [mappings]
+        "{vault}" = "kit/rules"
+        [[severity]]
+        source = "commands/**"
+        target = "agents/pilot.md"
+        severity = "OPTIONAL"
+        [[nodes]]
+        path = "agents/"
+        owner = "air"
+        core = true
+        """
+    command = "Read {vault}/tone.md\nTask pilot(x)\nRead ../vendor/a.md"
+    found = scan(KIT | {"excise.toml": settings, "vendor/a.md": "/audit", "commands/x.md": command})
+    assert found.needs("commands/x.md") == {TONE: "CRITICAL", PILOT: "OPTIONAL"}
+    assert (found.nodes[PILOT].owner, found.nodes[PILOT].core, found.nodes[TONE].entry_point) == ("air", True, True)
+    assert "vendor/a.md" not in found.nodes
+    assert found.broken == []
+    assert "vendor/a.md" in scan(configs={"r": ScanConfig()}).nodes
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("ignor = []", "ignor"), ("a = ", "line 1|end of"), ("ignore = 3", "ignore")]
+)
+def test_bad_settings_name_the_cause(scan, text, cause):
+    with pytest.raises(ExciseError, match=f"excise.toml is not valid.*(?:{cause})"):
+        scan({"excise.toml": text})
+
+
+def test_references_across_repositories(tmp_path, write):
+    user = {"commands/x.md": "Task pilot(x)\nRead ../../kit/kit/rules/tone.md\nWe audit it."}
+    rows = scan_roots({"kit": write(tmp_path / "a", KIT), "app": write(tmp_path / "b", user)}).rows
+    assert {(r.target, r.rule) for r in rows.references if r.repository == "app"} == {
+        (f"kit:{PILOT}", "other-repository"),
+        (f"kit:{TONE}", "other-repository"),
+    }
