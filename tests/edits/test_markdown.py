@@ -43,6 +43,8 @@ HEAD = "| Agent | Does |\n|---|---|\n"
         ("```\n├── a/\n│   └── b\n└── «pilot»/\n    └── c\n```\n", "```\n└── a/\n    └── b\n```\n"),
         ("```sh\n# Fly\npython «agents/pilot.md» \\\n  -v\n\nls\n```\n", "```sh\nls\n```\n"),
         ("```sh\nls && cat «agents/pilot.md»\n```\n", None),
+        ("```sh\ngrep -c x «agents/pilot.md» | sort\nls\n```\n", "```sh\nls\n```\n"),
+        ("```sh\ngit add a.md «agents/pilot.md»\n```\n", None),
         ("```mermaid\na --> «pilot»\n```\n", None),
         ("```python\nrun('«pilot»')\n```\n", None),
         ("Wir fragen den Kapitän `«pilot»` 😀 danach.\n", None),
@@ -112,6 +114,11 @@ def test_prompts(action, text, expected):
 )
 def test_a_dispatch_becomes_a_stub(call):
     check("commands/go.md", f"```\n{call}\nWait\n```\n", STUB, f"```\n{STOP}\nWait\n```\n", "dispatch")
+
+
+def test_an_install_line_goes_unless_it_installs_more():
+    check("a.md", "```sh\nkit install «pilot» --to x\nls\n```\n", REMOVE, "```sh\nls\n```\n", "install")
+    check("a.md", "```sh\nkit install «pilot» clerk\n```\n", REMOVE, None, "install")
 
 
 def test_an_include_goes_without_halting_the_rest_of_the_prompt():

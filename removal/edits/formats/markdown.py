@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from ....graph.model import Confidence, FileRole
+from ....scan.forms import Form
 from ..actions import CleanupAction
 from ..splices import (
     Edit,
@@ -12,6 +13,7 @@ from ..splices import (
     apply_splices,
     cut_lines,
     indent_at,
+    line_before,
     line_end,
     line_start,
     manual,
@@ -67,11 +69,11 @@ def _plan_block(site: Site, block: Block) -> Edit:
         case "markdown" if site.request.reference.role is FileRole.DOCS:
             edit = manual("It is in a sample of Markdown, which only shows how to write.")._replace(bars_redirect=True)
         case "text" | "markdown":
-            edit = _plan_command(inner) or (plan_markup if is_in_markup(inner) else plan_text)(inner)
+            edit = _plan_command(inner, in_shell=False) or (plan_markup if is_in_markup(inner) else plan_text)(inner)
         case "diagram":
             edit = manual("It is part of a diagram, whose other lines may lead to it.")
         case "shell":
-            edit = _plan_command(inner) or manual("It is one part of a longer command.")
+            edit = _plan_command(inner, in_shell=True) or manual("It is one part of a longer command.")
         case _:
             is_call = re.search(r"\b(Task|Skill|Agent)\b", inner.text) and inner.form == "dispatch"
             edit = plan_text(inner) if is_call else manual("It is in a code sample, which needs rewriting.")
@@ -83,19 +85,30 @@ def _plan_block(site: Site, block: Block) -> Edit:
     return edit.shifted(block.start)
 
 
-def _plan_command(site: Site) -> Edit | None:
-    """A line of a sample that runs the target and nothing else, with the comment above it."""
+def _is_whole_command(site: Site, before: str, after: str, in_shell: bool) -> bool:
+    """The line runs or installs the target, or works on no other file."""
+    if re.search(r"&&|\|\||; |→|->|<<|\$\(", before + after):
+        return False
+    if site.form == Form.INSTALL:
+        return re.search(r"\b(?:install|add|enable|--agent) +$", before) is not None and not re.match(
+            r"\S* +[^-#\s]", after
+        )
+    if not before.strip():
+        return re.search(r"\.(sh|py|js)$|^\./", site.token) is not None
+    if _RUNS_IT.fullmatch(before):
+        return not before.strip().startswith("@") and (in_shell or "| " not in after)
+    is_plain = re.match(r"\s*(?:\$ )?(?!(?:cd|if|for|while|export|echo)\b)[a-z][\w-]* ", before) and "#" not in before
+    return in_shell and "/" in site.token and bool(is_plain) and not re.search(r"\w[/.]\w", f"{before} {after}")
+
+
+def _plan_command(site: Site, in_shell: bool) -> Edit | None:
+    """A line of a sample that is no use without the target, with the comment above it."""
     text, (first, end) = site.text, site.line
     while text[first:end].endswith("\\") and next_line(text, end) < len(text):
         end = line_end(text, next_line(text, end))
-    before, after = text[first : site.start], text[site.end : end]
-    is_command = before.strip() and _RUNS_IT.fullmatch(before) and not before.strip().startswith("@")
-    is_script = not before.strip() and re.search(r"\.(sh|py|js)$|^\./", site.token)
-    if (
-        not (is_command or is_script)
-        or re.search(r"&&|\|\||; |\| |→|->|<<", after)
-        or text[:first].rstrip().endswith("\\")
-    ):
+    before = text[first : site.start]
+    is_continued = line_before(text, first).endswith(("\\", "|", "&&"))
+    if is_continued or not _is_whole_command(site, before, text[site.end : end], in_shell):
         return None
     if site.action is not CleanupAction.REMOVE:
         words = stand_in(site)
