@@ -1,5 +1,6 @@
 """Turns OpenTelemetry spans into uses, by the semantic conventions for services, databases and GenAI."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -10,6 +11,8 @@ from .names import Names
 from .recording import MAX_LABEL, Access, Use
 
 _MOST_ANCESTORS = 200
+# An endpoint is named as in OpenAPI, where Express has "/:id" and Flask "/<int:id>".
+_PARAMETER = re.compile(r"(?<=/):(\w+)|<(?:\w+:)?(\w+)>")
 
 
 class Span(NamedTuple):
@@ -70,7 +73,8 @@ def _targets(span: Span) -> list[_Party]:
     if not span.serves:
         parties.append(_Party(span.first("service.peer.name", "peer.service"), "capsule"))
     elif route := span.first("http.route"):
-        parties.append(_Party(f"{span.first('http.request.method', 'http.method')} {route}".strip(), "resource"))
+        method, path = span.first("http.request.method", "http.method"), _PARAMETER.sub(r"{\1\2}", route)
+        parties.append(_Party(f"{method} {path}".strip(), "resource"))
     # An agent that is a service of its own is one party.
     return list({party.name: party for party in reversed(parties) if party and party.name}.values())
 

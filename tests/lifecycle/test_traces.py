@@ -91,6 +91,14 @@ def test_an_unknown_name_loses_no_other_use_and_a_shared_one_counts_for_each(emb
     assert totals(embedded_api) == {("x", "web", "", "", 1), ("y", "web", "", "", 1)}
 
 
+@pytest.mark.parametrize("route", ["/staff/{id}/leave", "/staff/:id/leave", "/staff/<int:id>/leave"])
+def test_a_route_finds_its_endpoint_in_any_frameworks_spelling(embedded_api, route):
+    embedded_api.upsert([{"id": "leave", "kind": "RESOURCE", "name": "GET /staff/{id}/leave"}])
+    body = as_json("hr", {"http.route": route, "http.request.method": "GET"})
+    receive(embedded_api, body.replace(b'"spanId"', b'"kind": 2, "spanId"'), JSON)
+    assert totals(embedded_api) == {("leave", "", "", route, 1)}
+
+
 def test_a_steady_stream_does_not_flood_the_audit_log(embedded_api):
     start = embedded_api.upsert(["web", "tax"])
     receive(embedded_api, as_json("web", *[{"peer.service": "tax"}] * 200), JSON)
