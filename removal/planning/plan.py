@@ -16,9 +16,10 @@ from ..manual import ManualItem, manual_items
 from ..options import RemovalOptions
 from ..request import Mode, RemovalRequest, require_coherent
 from .blockers import blockers_of
+from .cascade import cascade_of
 from .files import FilePlan, plan_files, stale_totals
 from .residue import residue_of
-from .sets import cascade_of, exposed_namesakes, safe_order
+from .sets import exposed_namesakes, safe_order
 from .subject import Subject, read_subject
 
 _READ_ATTEMPTS = 5

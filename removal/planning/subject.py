@@ -10,7 +10,7 @@ from ...graph.risk import listed
 from ...graph.workspace import View, Workspace
 from ..records import SoftRemoval, soft_removals
 from ..request import Mode, RemovalRequest
-from .sets import cascade_of
+from .cascade import cascade_of
 
 
 class Subject(NamedTuple):

@@ -172,3 +172,10 @@ def test_a_namesake_that_comes_out_from_behind_is_named(project):
         "plugins/ops/.claude-plugin/plugin.json": '{"name": "ops"}',
     }
     assert "crew:plugins/ops/agents/pilot.md" in project(other).plan(PILOT)["warnings"][0]
+
+
+def test_a_cascade_takes_a_plugins_file_but_not_a_skills_file_or_an_entry_point(project):
+    loads = ["plugins/ops/notes/only.md", f"{MAPS}/table.md", ".claude/agents/cook.md"]
+    files = {"plugins/ops/.claude-plugin/plugin.json": '{"name": "ops"}', loads[0]: "Notes.\n", loads[1]: "Table.\n"}
+    crew = project(files | skill("maps") | agent("pilot", "".join(f"Load and follow @{path}\n" for path in loads)))
+    assert crew.plan("pilot")["cascade"]["nodes"] == [{"name": "only.md"}]
