@@ -1,3 +1,5 @@
+export const EFFECTS = ["BREAKS", "DEGRADES", "MINOR", "DEV_ONLY"];
+
 const UNKNOWN = "unknown";
 
 export const number = (value) => value?.toLocaleString("en", { maximumFractionDigits: 1 }) ?? UNKNOWN;
@@ -14,3 +16,5 @@ export const day = (at) =>
 export const moment = (at) => new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export const kindOf = (node) => node.subkind ?? node.kind.toLowerCase();
+
+export const namesOf = (nodes) => (nodes.length > 3 ? count(nodes.length, "node") : nodes.map(({ name }) => name).join(", "));

@@ -124,3 +124,9 @@ export function disclosure(key, summary, load) {
   const details = h("details", { class: "disclosure", "data-key": key, ontoggle: open }, h("summary", {}, summary));
   return details;
 }
+
+export const code = (text) => h("code", {}, text);
+
+export const between = (...children) => h("div", { class: "between" }, children);
+
+export const rows = (items, style = "") => h("ul", { class: `rows ${style}` }, items.map((item) => h("li", {}, item)));

@@ -1,3 +1,4 @@
+import { graphql, PAGE } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { button, failure, later, muted, table, tableRow } from "./basics.js";
@@ -30,4 +31,10 @@ export function paged({ load, item, none, headers }) {
     add(first);
     return [list, foot];
   });
+}
+
+/** The same, for a root field that takes no other argument. */
+export function pagedField(name, fields, options) {
+  const query = `query ($after: String) { ${name}(first: 10, after: $after) { ${PAGE} nodes { ${fields} } } }`;
+  return paged({ load: async (after) => (await graphql(query, { after }))[name], ...options });
 }

@@ -2,7 +2,7 @@
 
 import { graphql, NODE } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { words } from "../core/format.js";
+import { EFFECTS, words } from "../core/format.js";
 import { mayEdit } from "../core/session.js";
 import { badge, disclosure, muted, nodeLink, notice } from "./basics.js";
 
@@ -11,7 +11,7 @@ export const CHAIN = `chainCut
   chain { source { ${NODE} } target { ${NODE} } type strength references(first: 3) { nodes { ${REFERENCE} } } }`;
 
 const CONTEXT = "query ($source: ID!, $id: ID!) { referenceContext(source: $source, id: $id) { number text } }";
-const WHY = `query ($source: String!, $target: String!) { why(source: $source, target: $target) { ${CHAIN} } }`;
+const WHY = `query ($source: String!, $target: String!) { why(source: $source, target: $target) { effect ${CHAIN} } }`;
 
 export const codeLine = (label, text, style = "") =>
   h("div", { class: `line ${style}` }, h("span", {}, label), h("code", {}, text));
@@ -45,7 +45,9 @@ export function chainSteps({ chain, chainCut }) {
   return h("ol", { class: "chain" }, chain.map(hop), h("li", {}, nodeLink(chain.at(-1).target), chainCut && muted("and so on")));
 }
 
-export async function chainBetween(source, target) {
-  const { why } = await graphql(WHY, { source, target });
-  return why && chainSteps(why);
+/** The worst of the chains from `source` to each of `targets`, or null if it needs none of them. */
+export async function chainBetween(source, targets) {
+  const answers = await Promise.all(targets.map((target) => graphql(WHY, { source, target })));
+  const worst = EFFECTS.flatMap((effect) => answers.filter(({ why }) => why?.effect === effect))[0];
+  return worst ? chainSteps(worst.why) : null;
 }

@@ -3,16 +3,16 @@ import { day, number, words } from "../core/format.js";
 import { muted } from "./basics.js";
 import { icon } from "./icons.js";
 
-/** Phases as bars on one time axis. Each has `name`, `start` and `end`, and maybe `finished` or `current`. */
+/** Phases as bars on one time axis. Each has `name`, `start` and `end`, and maybe `detail`, `finished` or `current`. */
 export function timeline(phases) {
   const times = phases.flatMap(({ start, end }) => [Date.parse(start), Date.parse(end)]);
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const share = (at) => (Date.parse(at) - first) / (last - first || 1);
-  const line = ({ name, start, end, finished, current }) =>
+  const line = ({ name, detail, start, end, finished, current }) =>
     h(
       "li",
       { class: finished ? "finished" : current ? "current" : "" },
-      h("span", { class: "row" }, words(name), finished && [icon("check"), h("span", { class: "unseen" }, "finished")], current && muted("now")),
+      h("span", { class: "row" }, words(name), detail && muted(detail), finished && [icon("check"), h("span", { class: "unseen" }, "finished")], current && muted("now")),
       h("span", { class: "track" }, styled(styled(h("span"), "--from", share(start)), "--to", share(end))),
       muted(start === end ? day(start) : `${day(start)} – ${day(end)}`),
     );

@@ -2,7 +2,7 @@
 
 import { graphql, NODE, PAGE } from "../core/api.js";
 import { download, h } from "../core/dom.js";
-import { number, words } from "../core/format.js";
+import { EFFECTS, number, words } from "../core/format.js";
 import { amend, route } from "../core/route.js";
 import { badge, button, card, checkbox, empty, later, muted, nodeLink, row, segments, table } from "../parts/basics.js";
 import { dialog } from "../parts/dialog.js";
@@ -42,7 +42,7 @@ function legend({ nodes, edges, note }) {
       "ul",
       { "aria-label": "Legend" },
       present(KINDS, nodes, "kind").map((kind) => entry(icon(kind), kind)),
-      present(["BREAKS", "DEGRADES", "MINOR", "DEV_ONLY"], nodes, "effect").map((effect) => h("li", {}, badge(effect))),
+      present(EFFECTS, nodes, "effect").map((effect) => h("li", {}, badge(effect))),
       present(STRENGTHS, needs, "strength").map((strength) => entry(h("i", { class: strength.toLowerCase() }), strength)),
       contains.length > 0 && entry(h("i", { class: "contains" }), "CONTAINS"),
     ),
