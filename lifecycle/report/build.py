@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ...graph.workspace import Workspace
 from ...removal.consequences import consequences_in
-from ...removal.consequences.records import Consequences
+from ...removal.consequences.records import MOST_LISTED, Consequences
 from ...removal.consequences.survey import Survey
 from ...removal.planning.plan import Plan, plan_removal
 from ...removal.request import Mode, RemovalRequest
 from ..options import LifecycleOptions
 from . import records
 from .advice import contingencies, recommend, risk_steps
-from .alternatives import compare_alternatives, resolve_alternatives
+from .alternatives import MOST_ALTERNATIVES, compare_alternatives, resolve_alternatives
 from .impacts import business_impact, data_impact, technical_impact, user_impact
 from .migration import plan_migration
 from .timeline import plan_timeline
@@ -47,6 +47,7 @@ def build_report(
     alternatives = compare_alternatives(survey, resolved)
     migration = plan_migration(survey, plan.cleanups, alternatives, resolved, options)
     business = business_impact(survey, ratings)
+    consequences.omitted += _cuts(survey)
     now = workspace.now().astimezone(UTC)
     return Report(
         now,
@@ -69,3 +70,13 @@ def build_report(
         ),
         plan_timeline(now.date(), business.affected_users, migration.busiest_hours, options),
     )
+
+
+def _cuts(survey: Survey) -> list[str]:
+    lengths = {
+        "alternatives": (len(survey.alternative_refs), MOST_ALTERNATIVES),
+        "revenues": (len(survey.supplied("revenue")), MOST_LISTED),
+        "processes": (sum(len(fact.value) for fact in survey.supplied("processes")), MOST_LISTED),
+        "compliance duties": (sum(len(fact.value) for fact in survey.supplied("compliance")), MOST_LISTED),
+    }
+    return [f"Only {most} of {total:,} {noun} are listed." for noun, (total, most) in lengths.items() if total > most]

@@ -35,6 +35,18 @@ class Migration(NamedTuple):
     busiest_hours: tuple[float, float]  # The least and the most that the owner with the most to do may have.
 
 
+class _Paths(NamedTuple):
+    """One entry for each dependent to migrate, but for `of_link`, which gives each link's entry."""
+
+    of_link: Array
+    positions: Array
+    levels: Array
+    type_bits: Array
+    grades: Array
+    supplied: Array
+    broken: Array
+
+
 def plan_migration(
     survey: Survey,
     cleanups: Sequence[Cleanup],
@@ -42,75 +54,87 @@ def plan_migration(
     resolved: Mapping[str, Node | None],
     options: ReportOptions,
 ) -> Migration:
-    links, index = survey.links, survey.index
-    units, unit_of_link = np.unique(_units(survey, links.dependents), return_inverse=True)
-    link_grades, link_supplied = _grades(survey, cleanups)
-
-    def by_unit(values: Array, combine: np.ufunc = np.maximum) -> Array:
-        combined = np.zeros(len(units), np.int64)
-        combine.at(combined, unit_of_link, values)
-        return combined
-
-    levels, grades = by_unit(links.levels), by_unit(link_grades)
-    supplied = by_unit(link_supplied & (link_grades == grades[unit_of_link]))
-    types = by_unit(links.type_bits, np.bitwise_or)
+    paths, index, workspace = _paths(survey, cleanups), survey.index, survey.workspace
+    positions, levels, grades = paths.positions, paths.levels, paths.grades
     rates = (0, *options.migration_hours)
     hours = np.array(rates, np.float64)[grades]
-    read = np.lexsort((index.id_ranks[units], -survey.fan_in[units], -grades, -levels))[: survey.most_read].tolist()
-    ids = dict(zip(read, index.names(units[read]), strict=True))
-    rows = survey.rows | survey.workspace.nodes([id_ for id_ in ids.values() if id_ not in survey.rows])
-    owners = survey.owners | owners_of(
-        survey.workspace, survey.view, (n for n in rows.values() if n.id not in survey.rows)
-    )
+    read = np.lexsort((index.id_ranks[positions], -survey.fan_in[positions], -grades, -levels))[: survey.most_read]
+    ids = dict(zip(read.tolist(), index.names(positions[read]), strict=True))
+    further = workspace.nodes([id_ for id_ in ids.values() if id_ not in survey.rows])
+    rows, owners = survey.rows | further, survey.owners | owners_of(workspace, survey.view, further.values())
+    teams = {at: owners[id_] for at, id_ in ids.items() if owners.get(id_)}
+    destinations = _destinations(survey, paths, alternatives, resolved)
+    places = _places(survey, positions[read[:MOST_LISTED]])
 
-    usable = {a.id: a for a in alternatives if a.sufficiency is not Sufficiency.NONE}
-    best = next(iter(usable.values()), None)
-    chosen: dict[int, Alternative] = {}
-    for link, row in survey.dependencies.items():
-        named = (usable.get(node.id) for ref in row.facts.get("alternatives", ()) if (node := resolved.get(ref)))
-        if not survey.replacement and (own := next(filter(None, named), None)):
-            chosen.setdefault(unit_of_link.item(link), own)
-    covers = np.full(len(units), _COVER[best.sufficiency if best else Sufficiency.NONE])
-    covers[list(chosen)] = [_COVER[alternative.sufficiency] for alternative in chosen.values()]
-    covers[(grades == 0) & (levels < LEVEL[Strength.CRITICAL])] = 1  # It goes on without, so it needs nowhere to go.
-    places = _places(survey, units[read[:MOST_LISTED]])
-
-    def path(unit: int) -> MigrationPath:
-        id_, to = ids[unit], chosen.get(unit, best)
+    def described(at: int) -> MigrationPath:
+        id_, to = ids[at], destinations[at]
         return MigrationPath(
             dependent=label_of(rows[id_]) if id_ in rows else id_,
             id=id_,
-            owners=list(owners.get(id_, ())),
-            strength=_STRENGTH_OF[levels.item(unit)],
-            types=[type_ for type_, bit in TYPE_BIT.items() if types[unit] & bit],
-            to=to.name if to and to.id != id_ and (grades[unit] or to.is_replacement) else None,
-            automatic=not grades[unit],
-            complexity=Rating(_GRADES[max(1, grades.item(unit))].upper()),
-            complexity_supplied=bool(supplied[unit]),
-            hours=hours.item(unit),
-            places=places[id_][:3],
+            owners=list(teams.get(at, ())),
+            strength=_STRENGTH_OF[levels.item(at)],
+            types=[type_ for type_, bit in TYPE_BIT.items() if paths.type_bits[at] & bit],
+            to=to.name if to and to.id != id_ and (grades[at] or to.is_replacement) else None,
+            automatic=not grades[at],
+            complexity=Rating(_GRADES[max(1, grades.item(at))].upper()),
+            complexity_supplied=bool(paths.supplied[at]),
+            hours=hours.item(at),
+            places=places[id_],
         )
 
-    def busiest(work: Array) -> tuple[float, float]:
-        """The busiest owner's hours, if the unknown owners are all different, and if they are all that one."""
-        teams: Counter[tuple[str, ...]] = Counter()
-        for unit, id_ in ids.items():
-            if team := owners.get(id_):
-                teams[team] += work.item(unit)
-        known = max(teams.values(), default=0)
-        return float(max(known, work.max(initial=0))), float(known + work.sum() - teams.total())
-
-    matter = levels >= LEVEL[Strength.IMPORTANT]
-    broken = by_unit((links.levels == LEVEL[Strength.CRITICAL]) & (link_grades > 0)) > 0
     return Migration(
-        len(units),
+        len(positions),
         int(np.count_nonzero(grades)),
-        [path(unit) for unit in read[:MOST_LISTED]],
+        [described(at) for at in read[:MOST_LISTED].tolist()],
         _effort(grades, rates),
-        _downtime(int(broken.sum()), *busiest(hours * broken)),
-        _likelihood(survey, np.array(_EASE)[grades[matter]], covers[matter]),
-        busiest(hours),
+        _downtime(int(paths.broken.sum()), *_busiest(hours * paths.broken, teams)),
+        _likelihood(survey, paths, destinations),
+        _busiest(hours, teams),
     )
+
+
+def _paths(survey: Survey, cleanups: Sequence[Cleanup]) -> _Paths:
+    links = survey.links
+    positions, of_link = np.unique(_units(survey, links.dependents), return_inverse=True)
+
+    def combined(values: Array, combine: np.ufunc = np.maximum) -> Array:
+        result = np.zeros(len(positions), np.int64)
+        combine.at(result, of_link, values)
+        return result
+
+    link_grades, link_supplied = _grades(survey, cleanups)
+    grades = combined(link_grades)
+    return _Paths(
+        of_link,
+        positions,
+        combined(links.levels),
+        combined(links.type_bits, np.bitwise_or),
+        grades,
+        combined(link_supplied & (link_grades == grades[of_link])),
+        combined((links.levels == LEVEL[Strength.CRITICAL]) & (link_grades > 0)),
+    )
+
+
+def _destinations(
+    survey: Survey, paths: _Paths, alternatives: Sequence[Alternative], resolved: Mapping[str, Node | None]
+) -> list[Alternative | None]:
+    """For each path the replacement; else the alternative that its strongest dependency names; else the best."""
+    usable = {each.id: each for each in alternatives if each.sufficiency is not Sufficiency.NONE}
+    destinations: list[Alternative | None] = [next(iter(usable.values()), None)] * len(paths.positions)
+    for link, row in () if survey.replacement else reversed(survey.dependencies.items()):
+        named = (usable.get(node.id) for ref in row.facts.get("alternatives", ()) if (node := resolved.get(ref)))
+        if own := next(filter(None, named), None):
+            destinations[paths.of_link.item(link)] = own
+    return destinations
+
+
+def _busiest(hours: Array, teams: Mapping[int, tuple[str, ...]]) -> tuple[float, float]:
+    """The busiest owner's hours: if the unknown owners are all different, and if they are all that one."""
+    work: Counter[tuple[str, ...]] = Counter()
+    for at, team in teams.items():
+        work[team] += hours.item(at)
+    known = max(work.values(), default=0)
+    return float(max(known, hours.max(initial=0))), float(known + np.delete(hours, list(teams)).sum())
 
 
 def _units(survey: Survey, positions: Array) -> Array:
@@ -179,7 +203,12 @@ def _downtime(broken: int, hours: float, most: float) -> Estimate:
     return Estimate(value=hours, formula=formula)
 
 
-def _likelihood(survey: Survey, eases: Array, covers: Array) -> Estimate:
+def _likelihood(survey: Survey, paths: _Paths, destinations: Sequence[Alternative | None]) -> Estimate:
+    covers = np.array([_COVER[to.sufficiency if to else Sufficiency.NONE] for to in destinations])
+    # What goes on without it needs nowhere to go.
+    covers[(paths.grades == 0) & (paths.levels < LEVEL[Strength.CRITICAL])] = 1
+    matter = paths.levels >= LEVEL[Strength.IMPORTANT]
+    eases, covers = np.array(_EASE)[paths.grades[matter]], covers[matter]
     mean, working = 1.0, "1 (nothing known needs it)"
     if len(eases):
         mean, groups = float((eases * covers).mean()), Counter(zip(eases.tolist(), covers.tolist(), strict=True))

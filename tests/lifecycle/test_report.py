@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from excise.graph.access import Role
+from excise.scan.sync import bind_repository
 
 REPORT = """query ($targets: [String!]!, $replacement: String) {
   impactReport(targets: $targets, replacement: $replacement) { %s }
@@ -158,3 +159,29 @@ def test_users_text_stays_text(embedded_api):
         found, shown = rendered(text)
         assert found == structure
         assert shown.count(text) == plain.count("plain")
+
+
+def test_a_dependency_chooses_its_own_alternative(embedded_api):
+    own = {"source": "b", "target": "old", "facts": {"alternatives": ["niche"]}}
+    nodes = [node("old", features=features("x"), alternatives=["best"]), node("best", features=features("x"))]
+    embedded_api.upsert([*nodes, "niche", "a", "b"], [("a", "old"), own])
+    paths = report(embedded_api, "old", "mitigation { paths { id to } }")["mitigation"]["paths"]
+    assert paths == [{"id": "a", "to": "best"}, {"id": "b", "to": "niche"}]
+
+
+def test_a_likely_reference_that_cannot_be_edited_comes_first(embedded_api, tmp_path):
+    (tmp_path / ".claude/agents").mkdir(parents=True)
+    (tmp_path / ".claude/agents/route-pilot.md").write_text("---\nname: route-pilot\ndescription: Flies.\n---\nFly.\n")
+    (tmp_path / "start.js").write_text("const agent = loadAgent('route-pilot');\n")
+    bind_repository(embedded_api.workspace, tmp_path, "test")
+    found = report(embedded_api, "route-pilot", "recommendation { advice reasons } plan { blockers { code } }")
+    reasons = ["Excise cannot edit 1 important reference: start.js:1."]
+    assert found == {"recommendation": {"advice": "FIX_FIRST", "reasons": reasons}, "plan": {"blockers": []}}
+
+
+def test_a_list_that_is_cut_says_so_and_its_sum_is_whole(embedded_api):
+    earners = [node(f"shop{n}", revenue=10) for n in range(60)]
+    embedded_api.upsert(["old", *earners], [(earner["id"], "old") for earner in earners])
+    document = report(embedded_api, "old", "markdown")["markdown"]
+    assert "- Only 50 of 60 revenues are listed.\n" in document
+    assert "| Yearly revenue that stops | 600 |\n" in document
