@@ -69,19 +69,17 @@ def hard_removal(*targets):
     return RemovalRequest(targets, Mode.HARD, reason="sweep", force=True)
 
 
-def remove_for_good(workspace, options, node):
-    """The plan that was applied, and the removals to undo. A critical risk needs a soft removal first."""
+def remove_for_good(workspace, options, node, plan):
+    """The removals to undo. A critical risk needs a soft removal first."""
     request, removals = hard_removal(node.id), []
-    plan = plan_removal(workspace, options, request)
     if plan.blockers:
         removals.append(remove(workspace, options, request._replace(mode=Mode.SOFT), CALLER, [node.id]))
-        plan = plan_removal(workspace, options, request)
     try:
-        removals.append(remove(workspace, options, request, CALLER, [node.id], plan_id=plan.id))
+        removals.append(remove(workspace, options, request, CALLER, [node.id]))
     except ExciseError:
         undo(workspace, options, removals)
         raise
-    return plan, removals
+    return removals
 
 
 def undo(workspace, options, removals):
@@ -89,21 +87,35 @@ def undo(workspace, options, removals):
         restore(workspace, options, removal.id, CALLER)
 
 
-def faults_of(source, root, before, baseline, plan, decoys):
-    """What is wrong with the files as a removal left them."""
-    roles = {node.path: node.role for node in baseline.rows.nodes}
-    after = tree_of(root)
-    for path in (path for path in after if after[path] != before.get(path) and not (root / path).is_symlink()):
-        if problem := new_parse_problem(path, (source / path).read_bytes(), (root / path).read_bytes()):
-            yield f"{path} does not parse: {problem}"
+def faults_of_plan(plan, roles, decoys):
+    for change in (change for change in plan.changes if change.before and change.after):
+        path = change.path
+        if not change.after.is_link and (problem := new_parse_problem(path, change.before.data, change.after.data)):
+            yield f"{path} would not parse: {problem}"
         if roles.get(path) in (FileRole.HISTORY, FileRole.TOMBSTONE):
-            yield f"{path} is history, and was edited"
+            yield f"{path} is history, and would be edited"
         if path in decoys:
-            yield f"{path} is a decoy, and was edited"
+            yield f"{path} is a decoy, and would be edited"
+
+
+def faults_of_round_trip(workspace, options, node, plan, root, baseline):
+    before = tree_of(root)
+    try:
+        removals = remove_for_good(workspace, options, node, plan)
+    except ExciseError as error:
+        yield f"refused: {error.message}"
+        return
+    after = tree_of(root)
+    changed = {path for path in before | after if before.get(path) != after.get(path)}
+    if unplanned := changed ^ {change.path for change in plan.changes}:
+        yield f"the plan and the disk differ in {sorted(unplanned)}"
     listed = Counter((c.reference.path, c.reference.token) for c in plan.cleanups if c.action in UNTOUCHED)
     rescan = scan_roots(dict.fromkeys(baseline.roots, root), previous=baseline)
     for path, token in broken_in(rescan) - broken_in(baseline) - listed:
         yield f"{path} has a new broken reference: {token}"
+    undo(workspace, options, removals)
+    if tree_of(root) != before:
+        sys.exit(f"{node.id}: the restored tree differs")
 
 
 def decoys_for(labels, source, node):
@@ -120,36 +132,32 @@ def sweep(source, labels, every, without, diffs):
             source, Path(scratch, source.name), symlinks=True, ignore=shutil.ignore_patterns(".git", *without)
         )
         with opened(root) as (workspace, options, name):
-            baseline, before = scan_roots({name: root}), tree_of(root)
+            baseline = scan_roots({name: root})
+            roles = {node.path: node.role for node in baseline.rows.nodes}
             # What holds the repository's root can never be removed.
             nodes = [n for n in baseline.rows.nodes if n.kind is not NodeKind.FILE and n.folder != ""]
-            nodes = sorted((n for n in nodes if n.role is FileRole.LIVE), key=lambda n: n.id)[::every]
+            nodes = sorted((n for n in nodes if n.role is FileRole.LIVE), key=lambda n: n.id)
+            applied = nodes[::every] if every else []
             for node in nodes:
-                try:
-                    plan, removals = remove_for_good(workspace, options, node)
-                except ExciseError as error:
-                    faults.append(f"{node.id}: refused: {error.message}")
-                    continue
-                decoys = decoys_for(labels, source, node)
-                faults += (f"{node.id}: {fault}" for fault in faults_of(source, root, before, baseline, plan, decoys))
+                plan = plan_removal(workspace, options, hard_removal(node.id))
                 actions.update(cleanup.action for cleanup in plan.cleanups if is_counted(cleanup.reference))
+                found = list(faults_of_plan(plan, roles, decoys_for(labels, source, node)))
+                if node in applied:
+                    found += faults_of_round_trip(workspace, options, node, plan, root, baseline)
+                faults += (f"{node.id}: {fault}" for fault in found)
                 if diffs:
-                    diffs.write(f"# {node.id}\n{''.join(plan.diffs.values())}")
-                undo(workspace, options, removals)
-                if tree_of(root) != before:
-                    faults.append(f"{node.id}: the restored tree differs, so the sweep stops here")
-                    break
-    return report(source.name, len(nodes), actions, faults)
+                    print(f"# {node.id}", *plan.diffs.values(), sep="\n", file=diffs, flush=True)
+    return report(f"{source.name}: {len(nodes)} planned, {len(applied)} removed and restored", actions, faults)
 
 
 def is_counted(reference):
     return reference.confidence is Confidence.EXACT and reference.role in (FileRole.LIVE, FileRole.DOCS)
 
 
-def report(name, components, actions, faults):
+def report(title, actions, faults):
     cleaned = sum(count for action, count in actions.items() if action not in UNTOUCHED) / max(actions.total(), 1)
     counts = ", ".join(f"{count} {action}" for action, count in actions.most_common())
-    print(f"{name}: {components} components, {actions.total()} exact references, {cleaned:.1%} cleaned ({counts})")
+    print(f"{title}; {actions.total()} exact references, {cleaned:.1%} cleaned ({counts})")
     print(f"  {len(faults)} faults", *faults, sep="\n  ", flush=True)
     return not faults and cleaned >= CLEANED_AT_LEAST
 
@@ -209,7 +217,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("roots", nargs="*", type=Path)
     parser.add_argument("--labels", type=Path, help="labelled decoys, which no removal may edit")
-    parser.add_argument("--every", type=int, default=1, help="take only every Nth component")
+    parser.add_argument("--every", type=int, default=1, help="plan all, but remove only every Nth (0: none)")
     parser.add_argument("--without", action="append", default=[], help="leave folders of this name out of the copy")
     parser.add_argument("--diffs", type=argparse.FileType("w", errors="replace"), help="write each plan's diff here")
     parser.add_argument("--removals", type=Path)

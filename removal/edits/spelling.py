@@ -122,7 +122,7 @@ def _swap_path(written: str, old: str, new: str, site: Site) -> str | None:
         site.form == Form.ITEM and "/" not in written
     ):
         relative = posixpath.relpath(f"/{new}", f"/{folder}")
-        return f"./{relative}" if written.startswith(".") and not relative.startswith("../") else relative
+        return f"./{relative}" if written.startswith(("./", "../")) and not relative.startswith("../") else relative
     written_parts, old_parts = written.split("/"), old.split("/")
     shared = 0
     while shared < min(len(written_parts), len(old_parts)) and written_parts[-1 - shared] == old_parts[-1 - shared]:
@@ -165,21 +165,33 @@ def _respell_name(token: str, target: Node, replacement: Node) -> str | None:
         if not old or not token.endswith(old):
             continue
         prefix = token.removesuffix(old)
-        if prefix + new in known or (replacement.parent == target.parent and token not in target.aliases):
+        if prefix + new in known:
             return prefix + new
+        if token not in target.aliases:
+            return _requalified(prefix, new, target, replacement)
         alike = [alias for alias in known if alias.endswith(new) and _shape(alias.removesuffix(new)) == _shape(prefix)]
         if alike:
-            return max(alike, key=lambda alias: len(posixpath.commonprefix([alias, prefix])))
-        if prefix.count(":") == 1 and prefix.endswith(":") and token not in target.aliases:
-            return _qualified(new, replacement)
+            swapped = _requalified(prefix, new, target, replacement) or token
+            return swapped if swapped in alike else max(alike, key=lambda alias: _likeness(alias, token))
     return None if ":" in token else replacement.name
+
+
+def _likeness(alias: str, token: str) -> tuple[int, int]:
+    return len(posixpath.commonprefix([alias, token])), -len(alias)
+
+
+def _requalified(prefix: str, name: str, target: Node, replacement: Node) -> str | None:
+    """In `plugin:folder:name`, each part that is a folder of the target becomes the replacement's at that height."""
+    old, new = ((node.folder or node.path or "").split("/")[:-1] for node in (target, replacement))
+    if old == new:
+        return prefix + name
+    *parts, rest = prefix.split(":")
+    folders = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+    if rest or not folders or not any(part in folders for part in parts):
+        return None
+    return ":".join([*(folders.get(part, part) for part in parts), name])
 
 
 def _shape(prefix: str) -> str:
     """`ops:` and `flight-ops:` are alike; so are `bmad-bmm-` and `bmad-`."""
     return re.sub(r"[^:]", "", prefix) or prefix[-1:]
-
-
-def _qualified(name: str, node: Node) -> str | None:
-    plugin = _home(node).rstrip("/").rpartition("/")[2]
-    return f"{plugin}:{name}" if re.fullmatch(r"[\w-]+", plugin) else None

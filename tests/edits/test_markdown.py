@@ -116,6 +116,10 @@ def test_a_dispatch_becomes_a_stub(call):
     check("commands/go.md", f"```\n{call}\nWait\n```\n", STUB, f"```\n{STOP}\nWait\n```\n", "dispatch")
 
 
+def test_a_dispatch_in_a_sentence_goes_whole():
+    check("a.md", '2. Call Task(subagent_type="«pilot»") with the plan.\n', STUB, f"2. {STOP}\n", "dispatch")
+
+
 def test_an_install_line_goes_unless_it_installs_more():
     check("a.md", "```sh\nkit install «pilot» --to x\nls\n```\n", REMOVE, "```sh\nls\n```\n", "install")
     check("a.md", "```sh\nkit install «pilot» clerk\n```\n", REMOVE, None, "install")

@@ -97,6 +97,16 @@ def test_a_skill_is_redirected_by_folder_or_by_file():
     check("a.json", text, REDIRECT, '["./skills/b/", ".claude/skills/b/SKILL.md"]', "item", old, new)
 
 
+def test_a_dot_folder_is_not_taken_for_a_relative_path():
+    old, new = node(".claude/maps/run.py"), node(".claude/charts/run.py")
+    check("go.sh", "python3 «.claude/maps/run.py»\n", REDIRECT, "python3 .claude/charts/run.py\n", "shell", old, new)
+
+
+def test_a_name_qualified_by_folders_takes_the_replacements():
+    old, new = node("plugins/ops/agents/air/pilot.md"), node("plugins/law/agents/desk/clerk.md")
+    check("a.md", "Task «ops:air:pilot»(x)\n", REDIRECT, "Task law:desk:clerk(x)\n", "dispatch", old, new)
+
+
 def test_another_plugin_is_a_warning():
     (warning,) = edit("src/ops/a.md", "Ask «pilot».", REDIRECT, "name", OLD, FAR).warnings
     assert "another plugin" in warning

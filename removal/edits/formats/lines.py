@@ -22,7 +22,7 @@ from ..splices import (
     next_line,
     removal,
 )
-from .mentions import KIND, NAMED, drop_from_enumeration, mention_of
+from .mentions import KIND, NAMED, call_of, drop_from_enumeration, mention_of
 from .prose import plan_prose
 from .tables import plan_table_row
 from .wording import stand_in
@@ -171,7 +171,7 @@ def _close_branch_above(text: str, start: int, depth: int) -> list[Splice]:
 
 
 def _plan_whole_line(site: Site) -> Edit | None:
-    span = _call_span(site) or _lone_span(site)
+    span = call_of(site) or _lone_span(site)
     if span is None:
         return None
     text, (start, end) = site.text, span
@@ -196,20 +196,3 @@ def _lone_span(site: Site) -> Span | None:
     above = line_before(site.text, start)
     is_wrapped = " " in above.strip() and re.search(r"[\w,]$", above) and not above.lstrip().startswith(("#", "@"))
     return None if is_wrapped and site.form != Form.INCLUDE else (start, end)
-
-
-def _call_span(site: Site) -> Span | None:
-    """`Task pilot(brief)`, `Task(subagent_type="pilot", …)` over any number of lines, or `subagent_type: pilot`."""
-    text = site.text
-    for call in re.finditer(r"\b(?:Task|Skill|Agent)(?: [\w:-]+)?\(", text[max(0, site.start - 2000) : site.end + 1]):
-        start = call.start() + max(0, site.start - 2000)
-        depth = 0
-        for bracket in re.compile(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|[()]').finditer(text, start):
-            depth += {"(": 1, ")": -1}.get(bracket[0], 0)
-            if depth == 0:
-                if start <= site.start < bracket.end() and site.form == Form.DISPATCH:
-                    return start, bracket.end()
-                break
-    field = re.search(r"\b(?:subagent_type|skill)\s*[:=]\s*[\"']?$", text[site.line[0] : site.start])
-    closing = re.compile(r"[\"']?,?").match(text, site.end)
-    return (site.line[0] + field.start(), closing.end()) if field and closing else None

@@ -2,6 +2,7 @@
 
 import re
 
+from ....scan.forms import Form
 from ..splices import Edit, Site, Span, Splice, removal
 
 LINK = re.compile(
@@ -17,6 +18,9 @@ _RUNS = re.compile(
     r"(?:(?:bash|sh|python3?|node|bun|uv run|npx|tsx|ruby|source|cat|Task|Skill|skill|Agent|Read)\b[ :(]*)?"
     r"(?:(?:skill|subagent_type|agent)[=:] ?)?[\"'/@*$]*|/plugin install "
 )
+_CALL = re.compile(r"\b(?:Task|Skill|Agent)(?: (?!tool\b)[\w:-]+)?\(")
+_STRING_OR_BRACKET = re.compile(r'""".*?"""|"(?:[^"\\]|\\.)*"|[()]', re.S)
+_DISPATCH_FIELD = re.compile(r"\b(?:subagent_type|skill)\s*[:=]\s*[\"']?$")
 _SIGIL = re.compile(r"(?:https?://[^\s<>()\"']*|#?file:|skill:|mcp__|@agent-|(?<![\w*])[@/*$])$")
 _ENDING = re.compile(r"(?:/(?!\w))?(?:#[\w-]+|@[\w-]+|__[\w*-]+|:\d+(?:-\d+)?)?")
 _WRAPPERS = (
@@ -49,11 +53,31 @@ def is_in_longer_code(site: Site) -> bool:
     return not is_one_word and (not _RUNS.fullmatch(before.lstrip()) or bool(re.search(r"&&|;| \| | -> ", after)))
 
 
+def call_of(site: Site) -> Span | None:
+    """`Task pilot(brief)`, `Task(subagent_type="pilot", …)` over any number of lines, or `subagent_type: pilot`."""
+    text = site.text
+    if site.form != Form.DISPATCH:
+        return None
+    for call in _CALL.finditer(text, max(0, site.start - 2000), site.end + 1):
+        depth = 0
+        for mark in _STRING_OR_BRACKET.finditer(text, call.start(), site.end + 5000):
+            depth += {"(": 1, ")": -1}.get(mark[0], 0)
+            if depth == 0:
+                if call.start() <= site.start < mark.end():
+                    return call.start(), mark.end()
+                break
+    field = _DISPATCH_FIELD.search(text, site.line[0], site.start)
+    closing = re.compile(r"[\"']?(?:,(?=\r?$))?", re.M).match(text, site.end)
+    return (field.start(), closing.end()) if field and closing else None
+
+
 def mention_of(site: Site) -> Span:
     """The token with all that only dresses it: sigil, anchor, link, backticks, emphasis and quotes."""
     text = site.text
     if match := around(LINK, site) or (None if is_in_longer_code(site) else around(CODE, site)):
         return _with_wrappers(text, *match.span())
+    if (call := call_of(site)) and "\n" not in text[slice(*call)]:
+        return _with_wrappers(text, *call)
     wrapped = _with_wrappers(text, site.start, site.end)
     if wrapped != (site.start, site.end):
         return wrapped

@@ -6,7 +6,7 @@ from ....graph.model import Confidence
 from ....scan.forms import Form
 from ..actions import CleanupAction
 from ..splices import Edit, Site, Span, Splice, cut_span, line_after, line_before, manual, removal
-from .mentions import CODE, KIND, LINK, NAMED, around, drop_from_enumeration, is_in_longer_code, mention_of
+from .mentions import CODE, KIND, LINK, NAMED, around, call_of, drop_from_enumeration, is_in_longer_code, mention_of
 from .wording import NOTE, STOP_NOTE, stub_sentence
 
 _SENTENCE_START = r"(?:^[\s>]*(?:[-*+] |\d+[.)] )?|[.:!?] |:\*\* )"
@@ -57,6 +57,8 @@ def _why_not_prose(site: Site) -> str | None:
         return None
     if is_in_longer_code(site) or (_SHELL_LINE.match(before) and not around(CODE, site)):
         return "It is one part of a longer command, which would change its meaning without it."
+    if (call := call_of(site)) and "\n" in site.text[slice(*call)]:
+        return "It is in a call that runs over several lines, inside other text."
     if re.search(r"\]\([^()\s]*$", before) or (before.count("`") % 2 and not around(CODE, site)):
         return "It is in a link or in code that runs over several lines."
     return None

@@ -1,7 +1,4 @@
-"""What a prompt says in the place of something removed. With no colon, comma or quote, it fits in any value.
-
-The scanner makes no reference from a name that these words follow.
-"""
+"""What a prompt says in the place of something removed. With no colon, comma or quote, it fits in any value."""
 
 from ..actions import CleanupAction
 from ..splices import Site
