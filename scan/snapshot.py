@@ -1,5 +1,6 @@
 """A scan with no store: checkouts in, rows out. It executes nothing that it reads and follows no link."""
 
+import logging
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ Progress = Callable[[str], None]
 Overlay = Mapping[str, tuple[int, bytes] | None]
 
 _LOADING_FORMS = (Form.IMPORT, Form.INCLUDE, Form.PATH, Form.FIELD, Form.LINK, Form.ENTRY, Form.HOOK)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -152,11 +155,17 @@ def _link_root(linking: Linking, name: str, root: ScannedRoot, earlier: ScannedR
     catalog = linking.catalogs[name]
 
     def link(path: str, role: FileRole) -> None:
-        if earlier and earlier.files[path] is root.files[path] and earlier.rows[path].nodes[0].role is role:
+        is_same = earlier is not None and earlier.files[path] is root.files[path] and path not in earlier.gaps
+        if earlier and is_same and earlier.rows[path].nodes[0].role is role:
             root.rows[path], root.loads[path] = earlier.rows[path], earlier.loads[path]
-        else:
-            root.rows[path] = file_rows(linking, catalog, root.files[path], role)
-            root.loads[path] = _loaded_by(root.rows[path], catalog)
+            return
+        try:
+            hits = linking.hits(name, root.files[path], role)
+        except Exception as error:  # One odd file must not stop the scan, nor pass for one that refers to nothing.
+            log.exception("Cannot resolve the references of %s", path)
+            hits, root.gaps[path] = [], f"its references could not be resolved ({type(error).__name__})"
+        root.rows[path] = file_rows(catalog, root.files[path], role, hits)
+        root.loads[path] = _loaded_by(root.rows[path], catalog)
 
     pending = [path for path, role in catalog.roles.items() if role is FileRole.LIVE]
     while pending:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...graph.model import FileRole, NodeKind
+from ..code.folders import upwards
 from ..config import Declaration, ScanConfig, path_matcher
 from ..facts import Component, Tree
 from .roles import role_within
@@ -46,6 +47,9 @@ class Catalog:
         self.tree = Tree(name, config, frozenset(files), components, shared)
         self.own: dict[str, Entry] = {}  # By path, the files that are components.
         self.fragments: dict[str, list[Entry]] = {}
+        self.folders = frozenset(
+            above for folder in {path.rpartition("/")[0] for path in files} for above in upwards(folder)
+        )
         self.folder_owners: dict[str, Entry] = {}
         self._owners: dict[str, tuple[Entry, ...]] = {}
         self._declarations = [(path_matcher([each.path]).match, each) for each in config.nodes]
@@ -85,19 +89,18 @@ class Catalog:
         return [declaration for matches, declaration in self._declarations if matches(path)]
 
     def _add(self, path: str, file: "ReadFile") -> None:
-        for component in file.components:
+        # Where two readers define the same thing, the earlier one stands.
+        for component in reversed({each.fragment: each for each in reversed(file.components)}.values()):
             entry = Entry(self.tree.id(path, component.fragment), self.name, path, component, titles=component.titles)
-            if not component.fragment:
-                self.own.setdefault(path, entry)
-            elif all(other.id != entry.id for other in self.fragments.setdefault(path, [])):
-                self.fragments[path].append(entry)
+            if component.fragment:
+                self.fragments.setdefault(path, []).append(entry)
+            else:
+                self.own[path] = entry
 
     def _share_out_folders(self) -> None:
         claims: dict[str, list[Entry]] = {}
-        folders = {path[:at] for path in self.tree.paths for at in _slashes(path)} | {""}
-        self.folders = frozenset(folders)
         for entry in self.entries():
-            if entry.component.folder in folders:
+            if entry.component.folder in self.folders:
                 claims.setdefault(entry.component.folder or "", []).append(entry)
             elif entry.component.fragment and entry.component.folder is not None:
                 self.fragments[entry.path].remove(entry)  # A marketplace entry whose folder is gone.
@@ -153,14 +156,6 @@ class Catalog:
 def _claim_order(entry: Entry) -> tuple[int, bool, bool, str]:
     component = entry.component
     return _CLAIM_RANK.get(component.subkind, 4), bool(component.fragment), ".claude" not in entry.path, entry.path
-
-
-def _slashes(path: str) -> list[int]:
-    found, at = [], path.find("/")
-    while at != -1:
-        found.append(at)
-        at = path.find("/", at + 1)
-    return found
 
 
 def shared_depth(one: str, other: str) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...graph.model import Confidence, FileRole
 from ..config import CONFIG_FILE
@@ -14,6 +14,7 @@ from ..syntax.path_words import HAS_EXTENSION, PathWord, word_around
 from ..syntax.usage import Usage
 from .catalog import UNITS, Catalog
 from .hits import Hit
+from .names import typed
 from .names import uses as name_uses
 from .names.index import NameIndex
 from .paths import uses as path_uses
@@ -42,15 +43,20 @@ class Linking:
         hits = [hit for reader, mention in file.mentions for hit in self._mention_hits(file, reader, mention, resolver)]
         taken = _Spans([(hit.spot.start, hit.spot.end) for hit in hits])
         spans = list(taken.spans)
+        search = name_uses.NameSearch(source, role, self.names, catalog)
+        # A bundle repeats its sources many times over, and is made again rather than edited: once is enough.
+        is_new = _first_time() if role is FileRole.GENERATED else lambda _: True
         for word in file.words:
             if not taken.holds(word.start):
-                found = path_uses.path_hits(source, role, word, resolver)
+                found = []
+                if is_new(word.token):
+                    found = path_uses.path_hits(source, role, word, resolver) or search.hits_in_stale_path(word)
                 hits += found
                 if found or _hides_names(word):
                     spans.append((word.start, word.start + len(word.token)))
-        search = name_uses.NameSearch(source, role, self.names, catalog)
         for spot in search.spots(_Spans(spans).holds):
-            hits += self._path_in_code(spot, role, resolver) or search.hits(spot)
+            if is_new(spot.before[-1:] + spot.token + spot.after[:3]):
+                hits += self._path_in_code(spot, role, resolver) or search.hits(spot)
         return hits
 
     def _mention_hits(self, file: ReadFile, reader: str, mention: Mention, resolver: PathResolver) -> list[Hit]:
@@ -60,7 +66,7 @@ class Linking:
         elif mention.by is By.PATH:
             links = path_uses.mention_links(source, mention, resolver)
         else:
-            links = name_uses.mention_links(source, mention, self.names, catalog)
+            links = typed.mention_links(source, mention, self.names, catalog)
         if not links:
             return []
         spot, usage = Spot(source, mention.start, mention.token), Usage(mention.form, mention.severity, mention.type)
@@ -92,6 +98,11 @@ class _Spans:
     def holds(self, offset: int) -> bool:
         at = bisect_right(self.spans, (offset, 1 << 62))
         return at > 0 and offset < self.spans[at - 1][1]
+
+
+def _first_time() -> Callable[[str], bool]:
+    seen: set[str] = set()
+    return lambda text: not (text in seen or seen.add(text))
 
 
 def _hides_names(word: PathWord) -> bool:

@@ -20,7 +20,6 @@ from ..disk.reading import ReadFile
 from ..secrets import is_secret_file, mask_secrets
 from .catalog import Catalog, Entry
 from .hits import Hit
-from .linking import Linking
 from .names.index import aliases_of
 from .spot import Spot
 
@@ -32,8 +31,8 @@ def origin_of(repository: str) -> str:
     return f"repository:{repository}"
 
 
-def file_rows(linking: Linking, catalog: Catalog, file: ReadFile, role: FileRole) -> Rows:
-    found = list(_references(linking, catalog, file, role))
+def file_rows(catalog: Catalog, file: ReadFile, role: FileRole, hits: list[Hit]) -> Rows:
+    found = list(_references(catalog, file, role, hits)) if hits else []
     return Rows(list(_nodes(catalog, file, role)), _dependencies(found), [reference for reference, _ in found])
 
 
@@ -88,25 +87,18 @@ def _declared(catalog: Catalog, node: Node, path: str) -> Node:
     return node
 
 
-def _references(linking: Linking, catalog: Catalog, file: ReadFile, role: FileRole) -> Iterator[tuple[Reference, Hit]]:
-    path, hits = file.source.path, linking.hits(catalog.name, file, role)
-    if not hits:
-        return
+def _references(catalog: Catalog, file: ReadFile, role: FileRole, hits: list[Hit]) -> Iterator[tuple[Reference, Hit]]:
+    path = file.source.path
     file_id, origin, fragments = catalog.tree.id(path), origin_of(catalog.name), catalog.fragments.get(path, ())
     containers = {file_id, *(owner.id for owner in catalog.owners_of(file.source.folder))}
     sure = {(hit.spot.line, hit.link.target) for hit in hits if hit.link.confidence is not Confidence.POSSIBLE}
+    by_fragment = {entry.component.fragment: entry.id for entry in fragments}
+    spans = [(entry.id, entry.component.lines) for entry in reversed(fragments) if entry.component.lines]
+    by_line = {line: id_ for id_, lines in spans for line in range(lines[0], lines[-1] + 1)}
     seen = set()
     for hit in sorted(hits, key=lambda hit: hit.spot.start):
         spot, link = hit.spot, hit.link
-        source = file_id
-        if fragments:
-            holders = (
-                e.id
-                for e in fragments
-                if e.component.lines and e.component.lines[0] <= spot.line <= e.component.lines[-1]
-            )
-            named = (e.id for e in fragments if hit.mention and e.component.fragment == hit.mention.fragment)
-            source = next(named, None) or next(holders, file_id)
+        source = (hit.mention and by_fragment.get(hit.mention.fragment)) or by_line.get(spot.line, file_id)
         column = spot.start - spot.line_start
         identity = f"{file_id}:{spot.line}:{column}>{link.target or ''}"
         # A part that names its own whole is no dependent of it, and a guess adds nothing to a certainty on its line.

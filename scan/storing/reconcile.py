@@ -9,7 +9,7 @@ from ...graph.repositories import Gap
 from ...graph.sources import source_change
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
-from ..resolve.paths.index import folders_up
+from ..code.folders import upwards
 from ..resolve.rows import origin_of
 from ..snapshot import Snapshot, joined
 
@@ -74,7 +74,7 @@ def _with_unreadable(snapshot: Snapshot, stored: Rows, gaps: list[Gap], removed:
     nodes = [
         node
         for node in stored.nodes
-        if node.id not in removed and any((node.repository, above) in unread for above in folders_up(node.path or ""))
+        if node.id not in removed and any((node.repository, above) in unread for above in upwards(node.path or ""))
     ]
     kept = {node.id for node in nodes}
     present = kept | {node.id for node in snapshot.rows.nodes}

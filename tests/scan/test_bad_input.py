@@ -71,6 +71,7 @@ def test_random_text_never_stops_a_scan(scan):
     files = {name.format(n): "".join(rng.choices(pieces, k=400)).encode() for name in names for n in range(25)}
     found = scan(files | {"plugin.json": '{"name": "ops"}', "agents/pilot.md": "---\nname: pilot\n---\n"})
     assert found.nodes.keys() >= files.keys()
+    assert found.gaps == {}
     assert {d.target for d in found.rows.dependencies} <= {node.id for node in found.rows.nodes}
 
 

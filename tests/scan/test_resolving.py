@@ -35,6 +35,7 @@ KIT = {
         ('<item cmd="A" exec="{project-root}/kit/rules/tone.md">', "{project-root}/" + TONE,
          TONE, "entry", "IMPORTANT"),
         ("├── kit/rules/tone.md", TONE, TONE, "listing", "OPTIONAL"),
+        ("See skills/audit/scripts/", "skills/audit/scripts/", AUDIT, "path", "IMPORTANT"),
         ("Run /audit now", "audit", AUDIT, "slash-command", "CRITICAL"),
         ("You could try `/audit`", "audit", AUDIT, "slash-command", "IMPORTANT"),
         ("Hand the draft to the `pilot` agent.", "pilot", PILOT, "name", "CRITICAL"),
@@ -95,6 +96,28 @@ def test_a_short_path_does_not_reach_into_another_skill(scan):
     found = scan(files | {"skills/a/references/limits.md": ""})
     assert found.needs("skills/b/SKILL.md") == {}
     assert found.broken == [("skills/b/SKILL.md", "references/limits.md")]
+
+
+def test_a_plugin_may_be_built_from_top_level_skills(scan):
+    manifest = '{"name": "ops", "skills": ["./skills/stock-audit/"]}'
+    readme = "`/ops:stock-audit`\n"
+    skill = "skills/stock-audit/SKILL.md"
+    found = scan(
+        {
+            skill: "",
+            "plugins/ops/plugin.json": manifest,
+            "plugins/ops/README.md": readme,
+            "README.md": "├── stock-audit/",
+        }
+    )
+    for path in ("plugins/ops/plugin.json", "plugins/ops/README.md", "README.md"):
+        assert found.needs(path) == {skill: "OPTIONAL"}
+
+
+def test_a_missing_file_that_git_would_ignore_is_not_broken(scan):
+    steps = "jobs:\n  a:\n    steps:\n      - run: sh bin/made.sh && sh bin/gone.sh"
+    found = scan({".gitignore": "made.sh", "bin/here.sh": "", ".github/workflows/a.yml": steps})
+    assert found.broken == [(".github/workflows/a.yml", "bin/gone.sh")]
 
 
 def test_roles(scan):

@@ -28,7 +28,7 @@ _KIND_BEFORE = re.compile(rf"(?<![\w-]){_KIND}(?:s?\W{{0,2}}:\**| (?:named|calle
 _KIND_ANYWHERE = re.compile(rf"(?<![a-z]){_KIND}s?(?![a-z])", re.IGNORECASE)
 _SIGIL = re.compile(r"(?:^|[\s`\"'(\[|>：，、（]|\*\*)([/@*])$")
 _RUN = re.compile(
-    r"\b(?:(?:re-?)?run|execute|invoke|call|spawn|dispatch|launch|load|delegate(?: \w+){0,3} to|hand(?: \w+){0,3} to|use)"
+    r"\b(?:(?:re-?)?run|execute|invoke|call|spawn|dispatch|launch|load|(?:delegate|hand)(?: \w+){0,3} to|use)"
     r"(?:s|ning|ing)?\**:?\** (?:the |an? )?(?:\w+ )?[`*\"'/]{0,3}$",
     re.IGNORECASE,
 )

@@ -115,6 +115,9 @@ class NameIndex:
             entries = self.exact.get(":".join(parts[cut:]), ())
             if fitting := [entry for entry in entries if _qualifiers(entry).issuperset(p.lower() for p in parts[:cut])]:
                 return fitting
+        # A build may copy top-level skills and agents into the plugins that list them.
+        if len(parts) == 2 and of_sorts(self.exact.get(parts[0], ()), ("plugin",)):
+            return [entry for entry in self.exact.get(parts[1], ()) if entry.scope is None and entry.component.searched]
         return []
 
     def own_versions(self, entry: Entry, scope: Entry | None) -> list[Entry]:

@@ -1,54 +1,32 @@
-"""Decides whether a name in free text refers to the component that has it, and how sure that is."""
+"""Finds the names of components in free text, and how each is used."""
 
 import re
 from collections.abc import Callable, Iterator
 
-from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
-from ...facts import Link, Mention, SourceFile
+from ....graph.model import Confidence, DependencyType, FileRole, NodeKind, Outcome, Strength
+from ...facts import Link
 from ...forms import Form
+from ...syntax.path_words import PathWord
 from ...syntax.usage import Usage
-from ..catalog import Catalog, Entry
+from ..catalog import Entry
 from ..hits import Hit
 from ..spot import Spot
 from . import cues
-from .index import NameIndex, Nickname, links_to, of_sorts, rule_for
+from .index import Nickname, links_to, of_sorts, rule_for
+from .sureness import NameJudge, is_in_module
 
 _WORD = r"A-Za-z0-9_\u00c0-\u024f"
 _IS_LETTER = re.compile(f"[{_WORD}]").match
 _REST = re.compile(rf"(?:[{_WORD}]++|(?:-|::?)(?=[{_WORD}]))*+")
 # What a removal leaves in a sentence. It must not bind to a namesake.
 _MARKED_REMOVED = re.compile(r"\W{0,3}(?: \w+)? (?:\(removed;|was removed)")
+_NAMED_PART = re.compile(r"(?i:agents|skills|commands|prompts)/([\w-]+)(?:/|\.md$|$)|(?<![\w-])([\w-]+)\.(?:md|toml)$")
 _SLASH_SORTS = ("command", "skill", "prompt", "launcher", "workflow", "task", "AGENT")
 _INVENTED = re.compile(r"(?:^|[:-])(?:name|command|cmd|foo|bar|x+|my|your|example|skill)(?:$|[:-])", re.IGNORECASE)
 
 
-def mention_links(source: SourceFile, mention: Mention, names: NameIndex, catalog: Catalog) -> list[Link]:
-    name, path = mention.key or mention.token, source.path
-    entries = of_sorts(names.named(name), mention.subkinds)
-    if not entries and mention.form is not Form.DATA_FLOW:
-        entries = of_sorts(names.named(name.lower().replace("_", "-").replace(" ", "-")), mention.subkinds)
-    entries = names.choose(entries, catalog, path)
-    is_foreign = bool(entries) and ":" not in name and all(rule_for(e, catalog, path) == "other-scope" for e in entries)
-    if is_foreign and source.is_prose and Spot(source, mention.start, mention.token).is_in_example:
-        return links_to(entries, Confidence.POSSIBLE, catalog, path)
-    if entries:
-        return links_to(entries, Confidence.LIKELY if is_foreign else Confidence.EXACT, catalog, path)
-    if not mention.required:
-        return []
-    spot = Spot(source, mention.start, mention.token)
-    is_ours = ":" not in name or name.partition(":")[0] in names.prefixes
-    is_meant = catalog.roles[path] is FileRole.LIVE and not spot.is_comment and not spot.is_in_example
-    return [Link(None, "repository", Outcome.BROKEN if is_ours and is_meant else Outcome.EXTERNAL)]
-
-
-class NameSearch:
+class NameSearch(NameJudge):
     """The names in one file."""
-
-    def __init__(self, source: SourceFile, role: FileRole, names: NameIndex, catalog: Catalog) -> None:
-        self.source = source
-        self.role = role
-        self.names = names
-        self.catalog = catalog
 
     def spots(self, is_taken: Callable[[int], bool]) -> Iterator[Spot]:
         """Each whole word, hyphens and qualifiers included, that holds a name."""
@@ -74,6 +52,28 @@ class NameSearch:
             return self._exact_hits(plain) or self._nickname_hits(plain, spot.token)
         return self._exact_hits(spot) or self._nickname_hits(spot, spot.token)
 
+    def hits_in_stale_path(self, word: PathWord) -> list[Hit]:
+        """A path that leads to no file here may still be named for a component, as its installed copy is."""
+        part = _NAMED_PART.search(word.token) if "-" in word.token and not word.is_url else None
+        if not part or not (entries := self.names.exact.get(part[part.lastindex or 0])):
+            return []
+        spot = Spot(self.source, word.start + part.start(part.lastindex or 0), part[part.lastindex or 0])
+        entries = [entry for entry in entries if entry.component.searched and entry.component.kind is not NodeKind.FILE]
+        entries = [
+            entry
+            for entry in entries
+            if part[1] or spot.token != entry.component.name or spot.token.partition("-")[0] in self.names.families
+        ]
+        if spot.is_example or spot.is_comment:
+            return []
+        links = links_to(
+            self.names.choose(entries, self.catalog, self.source.path),
+            Confidence.POSSIBLE,
+            self.catalog,
+            self.source.path,
+        )
+        return [Hit(spot, Usage(Form.NAME, Strength.IMPORTANT), link) for link in links]
+
     def _exact_hits(self, spot: Spot) -> list[Hit]:
         token, sigil = spot.token, cues.sigil(spot)
         name = token.removeprefix("agent-") if sigil == "@" and token not in self.names.exact else token
@@ -91,8 +91,9 @@ class NameSearch:
         if confidence is None:
             return []
         usage = self._usage(spot, sigil)
-        if rule_for(entries[0], self.catalog, self.source.path) == "core" and not spot.is_whole_value:
-            own = self.names.own_versions(entries[0], self.catalog.scope_of(self.source.path))
+        home = self.catalog.scope_of(self.source.path)
+        if home and home.component.subkind == "pack" and entries[0].scope is not home and not spot.is_whole_value:
+            own = self.names.own_versions(entries[0], home)
             if own and not (spot.field and spot.field.keys[0] == "commands" and not spot.field.is_key):
                 entries, confidence = own, Confidence.POSSIBLE
         if self._is_in_sample_page(spot):
@@ -117,109 +118,6 @@ class NameSearch:
                 if sorts and (fitting := of_sorts(entries, sorts)):
                     return fitting
         return entries
-
-    def _confidence(self, spot: Spot, entries: list[Entry], sigil: str, said: tuple[str, ...]) -> Confidence | None:
-        token, rule = spot.token, rule_for(entries[0], self.catalog, self.source.path)
-        is_foreign = rule in ("other-scope", "other-repository")
-        is_said = bool(said and of_sorts(entries, said))
-        if self.source.is_code:
-            return self._confidence_in_code(spot, entries, sigil, is_said)
-        if ":" in token:
-            return Confidence.EXACT
-        if is_foreign and spot.is_in_example:
-            return None
-        if token in cues.KIND_WORDS and not sigil:
-            return None  # A task called "workflow" is not what that word means in a sentence.
-        if not cues.is_distinctive(token):
-            confidence = self._confidence_of_common_word(spot, entries, sigil, is_said)
-            return confidence if not is_foreign else Confidence.POSSIBLE if confidence is Confidence.LIKELY else None
-        if " " in token:
-            is_cued = is_said or (spot.is_whole_value and not is_foreign) or sigil == "@"
-            return Confidence.LIKELY if is_cued else Confidence.POSSIBLE if cues.stands_alone(spot) else None
-        if sigil or is_said:
-            return Confidence.LIKELY
-        if spot.is_quoted or cues.stands_alone(spot) or cues.is_run(spot):
-            is_label = spot.field is not None and spot.field.key in cues.LABEL_KEYS and spot.is_whole_value
-            return (
-                None
-                if is_label
-                else Confidence.POSSIBLE
-                if is_foreign and not (cues.is_run(spot) or self._is_unmistakable(token, entries[0]))
-                else Confidence.LIKELY
-            )
-        if self._names_an_output(token) or (said and not is_said):
-            return None
-        is_unmistakable = self._is_unmistakable(token, entries[0])
-        is_agent = "AGENT" in entries[0].sorts  # Its name is a job title, where a skill's is often a plain phrase.
-        is_trigger = (
-            spot.field is not None
-            and spot.field.key == "trigger"
-            and token in " ".join(v for k, v in spot.field.group.values.items() if k != "trigger")
-        )
-        if (
-            is_unmistakable
-            or is_agent
-            or is_trigger
-            or self._is_cued_elsewhere(token)
-            or self._is_among_its_kind(spot, entries)
-        ):
-            return Confidence.POSSIBLE if is_foreign and not is_unmistakable else Confidence.LIKELY
-        return None if is_foreign else Confidence.POSSIBLE
-
-    def _is_unmistakable(self, name: str, entry: Entry) -> bool:
-        is_long = name.count("-") + name.count("_") > 1
-        return is_long or name != entry.component.name or name.partition("-")[0] in self.names.families
-
-    def _confidence_of_common_word(
-        self, spot: Spot, entries: list[Entry], sigil: str, is_said: bool
-    ) -> Confidence | None:
-        is_marked = spot.is_quoted or cues.is_bold(spot)
-        if sigil:
-            return Confidence.LIKELY if sigil != "@" or of_sorts(entries, cues.AGENTS) else None
-        if is_said:
-            is_sure = is_marked or (bool(of_sorts(entries, cues.AGENTS)) and cues.kind_follows(spot))
-            return Confidence.LIKELY if is_sure else Confidence.POSSIBLE if cues.is_definite(spot) else None
-        if not (is_marked or cues.stands_alone(spot)):
-            return None
-        placed = cues.kind_of_column(spot) or (cues.kind_of_section(spot) if cues.leads_its_line(spot) else ())
-        if (placed and of_sorts(entries, placed)) or self._is_among_its_kind(spot, entries):
-            return Confidence.LIKELY
-        if spot.before.endswith("`") and not spot.fence:
-            return Confidence.LIKELY if cues.is_run(spot) else Confidence.POSSIBLE
-        return None
-
-    def _confidence_in_code(self, spot: Spot, entries: list[Entry], sigil: str, is_said: bool) -> Confidence | None:
-        is_distinctive = cues.is_distinctive(spot.token)
-        if spot.is_comment:
-            return Confidence.POSSIBLE if (is_distinctive or sigil == "/") and not spot.is_example else None
-        if not is_distinctive:
-            is_key = spot.after.startswith(":") and not spot.before.strip()
-            if (spot.is_quoted or is_key) and self._is_among_its_kind(spot, entries):
-                return Confidence.LIKELY
-            is_asked_for = spot.is_quoted and of_sorts(entries, cues.kind_in_line(spot) or ("",))
-            is_passed = spot.is_quoted and spot.before[:-1].endswith("(") and of_sorts(entries, cues.AGENTS)
-            return Confidence.POSSIBLE if is_asked_for or is_passed else None
-        if spot.is_quoted or sigil == "/" or is_said or ":" in spot.token:
-            return Confidence.POSSIBLE if " " in spot.token else Confidence.LIKELY
-        return Confidence.POSSIBLE if "-" in spot.token and not self._names_an_output(spot.token) else None
-
-    def _names_an_output(self, name: str) -> bool:
-        """This file speaks of a data file of that name, so the bare name may well mean that file."""
-        return any(f"{name}.{extension}" in self.source.text for extension in ("yaml", "yml", "json", "csv"))
-
-    def _is_cued_elsewhere(self, name: str) -> bool:
-        return f"`{name}`" in self.source.text or f"/{name}" in self.source.text
-
-    def _is_among_its_kind(self, spot: Spot, entries: list[Entry]) -> bool:
-        """It is one of an enumeration whose neighbours name components of the same kind."""
-        kind = entries[0].component.kind
-        others = [word for word in cues.neighbours(spot) if word != spot.token]
-        alike = [word for word in others if any(e.component.kind is kind for e in self.names.exact.get(word, ()))]
-        return (
-            len(set(alike)) >= 2
-            or any(map(cues.is_distinctive, alike))
-            or (len(others) == len(alike) == 1 and kind == "AGENT")
-        )
 
     def _usage(self, spot: Spot, sigil: str) -> Usage:
         if self.source.is_code and not spot.is_comment:
@@ -261,10 +159,7 @@ class NameSearch:
         sort, entries = self.names.nicknames[spelling]
         entries = self.names.choose(entries, self.catalog, self.source.path)
         rule = rule_for(entries[0], self.catalog, self.source.path) if entries else ""
-        # Modules are installed side by side, so their personas know one another.
-        is_colleague = sort is Nickname.PERSONA and any(
-            e.scope and e.scope.component.subkind == "module" for e in entries
-        )
+        is_colleague = sort is Nickname.PERSONA and any(map(is_in_module, entries))
         if rule in ("", "other-repository") or (rule == "other-scope" and not is_colleague):
             return []
         if _MARKED_REMOVED.match(spot.after) or not self._is_meant(spot, sort, entries):

@@ -81,7 +81,12 @@ def _is_relied_on(spot: Spot, found: Found, usage: Usage, resolver: PathResolver
     is_used = usage.form not in _RUNNING_TEXT or spot.is_loaded
     if found.rule == "owner" and found.confidence is Confidence.LIKELY:
         return spot.is_loaded  # Not even its folder is there.
+    if found.rule == "repository":
+        return usage.form is Form.SHELL  # Only its first folder is there.
     if found.rule == "folder" and spot.token.startswith("./") and not resolver.unit:
+        own = resolver.catalog.own.get(spot.source.path)
+        if own and own.component.subkind == "workflow" and spot.token.endswith(".md"):
+            return True  # It shares its folder with other workflows, and its steps lie there.
         # A prompt that ships to other projects runs their scripts.
         return is_used and not (resolver.is_shipped and usage.form in (*_RUNNING_TEXT, Form.SHELL))
     return is_used or found.confidence is Confidence.EXACT or (spot.is_quoted and resolver.unit is not None)

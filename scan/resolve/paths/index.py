@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from ....graph.model import NodeKind
+from ...code.folders import upwards
 from ...config import glob_regex
 from ...readers.shared import last_part, stem_of
 from ...syntax.path_words import NOT_IN_PATHS
-from ..catalog import Catalog
+from ..catalog import SCOPES, UNITS, Catalog
 
 _MAX_LINKS = 16
 
@@ -22,18 +22,13 @@ def join(folder: str, rest: str) -> str:
     return "" if path == "." else path
 
 
-def folders_up(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-    yield ""
-
-
 class PathIndex:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.links = {path: shared["link"] for path, shared in catalog.tree.shared.items() if "link" in shared}
         self._linked_folders = tuple(f"{path}/" for path, target in self.links.items() if target is not None)
+        self.homes = {home.lower() for shared in catalog.tree.shared.values() for home in shared.get("homes", ())}
+        self.scopes = {e.component.name: e for e in catalog.folder_owners.values() if e.component.subkind in SCOPES}
         # From a spelling to the file or folder that it means. Later ones win.
         self.stored = {folder: folder for folder in catalog.folders}
         for path in catalog.own:
@@ -65,7 +60,7 @@ class PathIndex:
             found = self.stored.get(path)
             if found is not None or not path.startswith(self._linked_folders):
                 return found if found is not None or not path.endswith(".js") else self.stored.get(f"{path[:-2]}ts")
-            link = next((above for above in folders_up(path) if self.links.get(above) is not None), None)
+            link = next((above for above in upwards(path) if self.links.get(above) is not None), None)
             if link is None:
                 return None
             path = join(self.links[link], path[len(link) + 1 :])
@@ -88,10 +83,11 @@ class PathIndex:
         return sorted(set(found))
 
     def node_at(self, path: str) -> str | None:
-        """A folder stands for the component that owns it, if one does."""
+        """A folder stands for the component that owns it, or for the skill or workflow that it is part of."""
         if path in self.catalog.tree.paths:
             return self.catalog.tree.id(path)
-        owner = self.catalog.folder_owners.get(path)
+        unit = self.catalog.around(f"{path}/", UNITS)
+        owner = self.catalog.folder_owners.get(path) or (unit if unit and unit.folder else None)
         return owner.id if owner else None
 
     @cached_property

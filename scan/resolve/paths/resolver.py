@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 from ....graph.model import Confidence, Outcome
+from ...code.folders import upwards
+from ...code.ignored import is_git_ignored
 from ...config import path_matcher
 from ...readers.shared import last_part
 from ..catalog import UNITS, Entry, shared_depth
 from .found import ELSEWHERE, Found, broken
-from .index import PathIndex, folders_up, join
+from .index import PathIndex, join
 from .suffixes import SuffixSearch, is_core
 
 PLACEHOLDER = re.compile(r"\$?\{+([^{}]*)\}+|\$(\w+)|<([^<>]*)>|\[([^][]*)\]|%(\w+)%")
@@ -68,10 +70,7 @@ class PathResolver(SuffixSearch):
         for address in _GITHUB.finditer(unquote(unquote(url))):
             slug = (address[1] or address[2]).lower()
             for index in (self.index, *self.others):
-                homes = {
-                    home.lower() for shared in index.catalog.tree.shared.values() for home in shared.get("homes", ())
-                }
-                is_there = slug in homes or last_part(slug) == index.catalog.name.lower()
+                is_there = slug in index.homes or last_part(slug) == index.catalog.name.lower()
                 if is_there and (path := index.at("", address[3])) is not None:
                     return Found([path], "url", index=index)
         return ELSEWHERE
@@ -86,7 +85,10 @@ class PathResolver(SuffixSearch):
     def _is_unscanned(self, written: str) -> bool:
         ignored = path_matcher(self.catalog.config.ignore).match
         tail = re.sub(r"^(?:\.{1,2}/|[$~{][^/]*/)+", "", written)
-        return bool(_BUILT.search(written) or ignored(join(self.folder, written)) or ignored(tail))
+        places = (join(self.folder, written), tail)
+        return bool(_BUILT.search(written)) or any(
+            ignored(path) or is_git_ignored(self.catalog.tree, path) for path in places
+        )
 
     def _under(self, folders: Iterable[str | None], rest: str, rule: str) -> Found | None:
         for folder in folders:
@@ -103,7 +105,7 @@ class PathResolver(SuffixSearch):
             return self._in_pack(self.scope, rest) or broken("pack")
         if _PLUGIN_ROOT.search(anchor):
             plugin = self.catalog.around(self.path, ("plugin",))
-            found = self._under([plugin.folder] if plugin else folders_up(self.folder), rest, "plugin-root")
+            found = self._under([plugin.folder] if plugin else upwards(self.folder), rest, "plugin-root")
             return found or (broken("plugin-root") if plugin else self._by_suffix(rest, nearby) or ELSEWHERE)
         if _SKILL_ROOT.search(anchor) and self.unit and "skills" not in anchor:
             return self._under([self.unit.folder], rest, "skill-root") or broken("skill-root")
@@ -116,21 +118,19 @@ class PathResolver(SuffixSearch):
         if _RUN_TIME.search(anchor) or _ANY_PROJECTS.fullmatch(rest):
             return ELSEWHERE
         # A variable that nothing here defines, such as $SCRIPT_DIR.
-        found = self._under(folders_up(self.folder), rest, "variable") or (
-            "/" in rest and self._by_suffix(rest, nearby)
-        )
+        found = self._under(upwards(self.folder), rest, "variable") or ("/" in rest and self._by_suffix(rest, nearby))
         return found._replace(confidence=_at_most_likely(found.confidence)) if found else ELSEWHERE
 
     def _in_pack(self, pack: Entry, rest: str) -> Found | None:
-        cores = [entry.folder for entry in self.catalog.folder_owners.values() if is_core(entry)]
+        cores = [entry.folder for entry in self.index.scopes.values() if is_core(entry)]
         cores.sort(key=lambda folder: -shared_depth(f"{folder}/", self.path))
-        common = [join(folder, "common") for folder in folders_up(self.folder)]
+        common = [join(folder, "common") for folder in upwards(self.folder)]
         return self._under([pack.folder], rest, "pack") or self._under([*cores, *common], rest, "core")
 
     def _from_project_root(self, rest: str, nearby: str, is_certain: bool) -> Found:
         if self.is_shipped and _ANY_PROJECTS.fullmatch(rest) and not is_certain:
             return ELSEWHERE
-        above = list(folders_up(self.folder))
+        above = list(upwards(self.folder))
         found = self._under(above[1:] or above, rest, "project-root") or self._installed(rest, nearby)
         if found and not (is_certain and found.outcome is Outcome.BROKEN):
             return found
@@ -147,19 +147,15 @@ class PathResolver(SuffixSearch):
                 return ELSEWHERE
             # A command runs from the root, and a build copies top-level folders into each plugin.
             found = None if self.is_shipped and _ANY_PROJECTS.fullmatch(rest) else self._under([""], rest, "repository")
-            if found := found or self._installed(rest, "") or self._built_into_plugin(rest):
+            if found := found or self._installed(rest, ""):
                 return found
         elif join(self.folder, written).startswith(".."):
             return self._in_named_repository(outside) or ELSEWHERE
         return broken("folder")
 
-    def _built_into_plugin(self, rest: str) -> Found | None:
-        is_manifest = last_part(self.path) in ("plugin.json", "marketplace.json")
-        return self._under([""], rest.removeprefix("plugins/"), "repository") if is_manifest else None
-
     def _unanchored(self, written: str, nearby: str) -> Found:
         is_bare = "/" not in written.rstrip("/")
-        above = list(folders_up(self.folder))
+        above = list(upwards(self.folder))
         if _ANY_PROJECTS.fullmatch(written) and (self.is_shipped or is_bare):
             inside = [self.folder, self.unit.folder] if self.unit else [] if self.is_shipped else [self.folder, ""]
             found = self._under(inside, written, "folder")
@@ -175,6 +171,8 @@ class PathResolver(SuffixSearch):
         homes = [self.folder, self.unit.folder] if self.unit else [self.folder] if self.is_shipped else above
         if self._folder_exists(homes, written):
             return broken("folder", Confidence.LIKELY)
+        if not self.is_shipped and not is_bare and written.partition("/")[0] in self.catalog.folders:
+            return broken("repository", Confidence.LIKELY)
         return broken("owner", Confidence.LIKELY) if self.unit and _PARTS_OF_A_UNIT.match(written) else ELSEWHERE
 
     def _in_named_repository(self, written: str) -> Found | None:
@@ -190,7 +188,7 @@ class PathResolver(SuffixSearch):
         head, _, rest = written.rstrip("/").removeprefix(".config/").partition("/")
         if not rest or not (head.startswith((".", "_")) or written.startswith(".config/")) or head in ("..", "."):
             return None
-        scopes = {entry.component.name: entry for entry in self.catalog.folder_owners.values()}
+        scopes = self.index.scopes
         if (pack := scopes.get(head[1:])) and pack.component.subkind == "pack":
             return self._in_pack(pack, rest) or broken("pack")
         first, _, inner = rest.partition("/")

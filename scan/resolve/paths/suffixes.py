@@ -55,7 +55,8 @@ class SuffixSearch:
     def _may_mean(self, path: str, parts: Sequence[str], nearby: str) -> bool:
         catalog, role = self.catalog, self.catalog.roles.get(path)
         if role is None:
-            return len(parts) > 1 and path in catalog.folder_owners
+            is_within_reach = not self.is_shipped or catalog.scope_of(f"{path}/") is self.scope
+            return path in catalog.folder_owners and (len(parts) > 1 or ("-" in parts[0] and is_within_reach))
         if role in (FileRole.TEST, FileRole.GENERATED) and not shared_depth(path, self.path):
             return False
         if role in (FileRole.DOCS, FileRole.HISTORY) and self.is_shipped and len(parts) == 1:
