@@ -51,16 +51,16 @@ def _what_to_change(workspace: Workspace, deprecation: Deprecation) -> Iterator[
     left = dependents_left(view, deprecation.node)
     nodes = workspace.nodes(list(left)[:_MOST_ROWS])
     owners = owners_of(workspace, view, nodes.values())
-    places, doubts = defaultdict(list), []
+    places, doubts = defaultdict(dict), []
     for r in workspace.references_into(contents(view, deprecation.node)):
         if r.is_doubt:
             doubts.append((f"{r.path}:{r.line}", r.text))
         elif r.role not in (FileRole.HISTORY, FileRole.TOMBSTONE):
-            places[r.source].append(f"{r.path}:{r.line}")
+            places[r.source][f"{r.path}:{r.line}"] = None
     yield heading(2, "What is left to change")
     yield paragraph(progress_line(workspace, deprecation))
     rows = [
-        (nodes[id_].name, d.strength, list(owners[id_]) or None, places[id_][:5] or f"no file; known from {d.origin}")
+        (nodes[id_].name, d.strength, list(owners[id_]) or None, [*places[id_]][:5] or f"no file ({d.origin})")
         for id_, d in left.items()
         if id_ in nodes
     ]

@@ -186,7 +186,7 @@ def test_the_guide_lists_what_is_left_and_keeps_names_as_text(embedded_api, tmp_
     deprecate(api, "pilot", replacement="clerk")
     guide = deprecation(api, "pilot", "guide")["guide"]
     assert "| trip | critical | @travel | .claude/commands/trip.md:5 |" in guide
-    assert r"| \<b\>\|x | critical | unknown | no file; known from api |" in guide
+    assert r"| \<b\>\|x | critical | unknown | no file (api) |" in guide
 
 
 def test_the_notice_is_previewed_written_updated_and_taken_out(embedded_api, tmp_path):
