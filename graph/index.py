@@ -3,14 +3,13 @@
 import copy
 import math
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .links import SLOT, Links, no_links, with_arcs
+from .links import SLOT, Links, arcs_of, no_links, with_arcs
 from .model import DEFAULT_WEIGHT, Dependency, DependencyType, Images, Node, NodeKind, Stage, Strength
 from .stores.port import Topology
 from .walks import CONTAINS_BIT, Array, Walk, breadth_first, compiled
@@ -55,6 +54,12 @@ def _codes(table: dict[Any, int], values: Sequence[Any], dtype: Any) -> Array:
 
 def _grown(array: Array, size: int) -> Array:
     return np.concatenate([array, np.zeros(size - len(array), array.dtype)])
+
+
+def _identities(edges: Edges, chosen: Array | slice) -> Array:
+    """Source, target, type and origin as one comparable value. No two live edges share it."""
+    columns = [edges.ends.reshape(-1, 2)[chosen], edges.type_bits[chosen], edges.origins[chosen]]
+    return np.column_stack(columns).astype(np.uint32).view("S16").ravel()
 
 
 def _arcs(edges: Edges, start: int, stop: int, side: int) -> Array:
@@ -290,13 +295,9 @@ class Index:
         if not rows:
             return
         self.edges = self.edges._replace(type_bits=self.edges.type_bits.copy())
-        targets: defaultdict[int, set[int]] = defaultdict(set)
-        for source, target, *_ in rows:
-            targets[self._positions[source]].add(self._positions[target])
-        for source, wanted in targets.items():
-            for edge in self.edges_at(self.needs, source).tolist():
-                if self.edges.ends.item(2 * edge + 1) in wanted and self.dependency(edge)[:7] in rows:
-                    self.edges.type_bits[edge] = 0
+        wanted = self._encode_rows(list(rows))
+        near = arcs_of(self.needs, np.unique(wanted.ends[::2])) >> 1
+        self.edges.type_bits[near[np.isin(_identities(self.edges, near), _identities(wanted, slice(len(rows))))]] = 0
 
     def _add_edges(self, rows: list[tuple[Any, ...]]) -> None:
         if not rows:

@@ -31,10 +31,10 @@ def with_arcs(links: Links, ends: Array, arcs: Array) -> Links:
     """Writes the changed nodes' runs anew behind all others, so `links` stays as it was."""
     owners = ends[arcs ^ 1]
     changed = np.unique(owners)
-    old = _arcs_of(links, changed)
+    old = arcs_of(links, changed)
     if links.used + len(changed) + len(old) + len(arcs) > len(links.runs):
         # Out of room: all runs move to a new array, which also leaves the outdated ones behind.
-        old = _arcs_of(links, np.flatnonzero(links.first))
+        old = arcs_of(links, np.flatnonzero(links.first))
         room = len(links.first) + len(old) + len(arcs)
         links = no_links(len(links.first))._replace(runs=np.zeros(room + room // 4 + 1024, SLOT))
     arcs, owners = np.concatenate([old, arcs]), np.concatenate([ends[old ^ 1], owners])
@@ -47,7 +47,7 @@ def with_arcs(links: Links, ends: Array, arcs: Array) -> Links:
     return Links(first, links.runs, links.used + len(written))
 
 
-def _arcs_of(links: Links, nodes: Array) -> Array:
+def arcs_of(links: Links, nodes: Array) -> Array:
     starts = links.first[nodes].astype(np.int64)
     lengths = links.runs[starts].astype(np.int64)
     return links.runs[np.repeat(starts + 1 - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())]

@@ -42,9 +42,8 @@ def _declaring(
         def guarded(info: Any, **arguments: Any) -> Any:
             info.context.caller.require(role, f"use `{info.field_name}`")
             _require_bounded(info.context, arguments)
-            if not writes:
-                return resolver(info, **arguments)
-            info.context.forget()
+            if writes:
+                info.context.forget()
             return resolver(info, **arguments)
 
         metadata = {"role": role, "destructive": destructive}

@@ -13,7 +13,7 @@ from .context import Context
 T = TypeVar("T")
 Row = TypeVar("Row")
 
-First = Annotated[int, strawberry.argument(description="How many to return.")]
+First = Annotated[int, strawberry.argument(description="How many to return.", graphql_type=int | None)]
 After = Annotated[str | None, strawberry.argument(description="The `endCursor` of the page before.")]
 
 
@@ -34,7 +34,9 @@ class Connection(Generic[T]):
         return self.count()
 
 
-def page_size(context: Context, first: int, name: str = "first") -> int:
+def page_size(context: Context, first: int | None, name: str = "first") -> int:
+    if first is None:
+        return 50
     if first < 0:
         raise ExciseError(Code.INVALID_INPUT, f"`{name}` is {first}, and cannot be negative.")
     if first > context.options.max_page:
@@ -63,6 +65,7 @@ def keyset_page(
     count: Callable[[], int],
 ) -> Connection[T]:
     """`rows` follow the cursor. Fetch one more than `first`, which tells whether another page follows."""
+    first = page_size(context, first)
     shown = rows[:first]
     context.spend(1 + len(shown))
     cursor = base64.urlsafe_b64encode(orjson.dumps(key(shown[-1]))).decode() if shown else None

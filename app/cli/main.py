@@ -2,7 +2,21 @@
 
 import typer
 
-from . import findings, impact, lifecycle, mcp, operations, picture, removal, report, serve, tokens, transfer, workspace
+from . import (
+    findings,
+    impact,
+    lifecycle,
+    mcp,
+    nodes,
+    operations,
+    picture,
+    removal,
+    report,
+    serve,
+    tokens,
+    transfer,
+    workspace,
+)
 
 app = typer.Typer(
     name="excise",
@@ -10,7 +24,20 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,  # They would print local variables, secrets among them.
 )
-for module in (impact, removal, serve, lifecycle, report, findings, picture, transfer, workspace, operations, mcp):
+for module in (
+    impact,
+    nodes,
+    removal,
+    serve,
+    lifecycle,
+    report,
+    findings,
+    picture,
+    transfer,
+    workspace,
+    operations,
+    mcp,
+):
     app.add_typer(module.app)
 app.add_typer(tokens.app, name="token")
 
