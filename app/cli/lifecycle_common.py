@@ -19,7 +19,7 @@ Confirm = Annotated[str | None, typer.Option(help="The node's exact name. Withou
 Force = Annotated[bool, typer.Option("--force", help="Go on despite a blocker. It needs a reason.")]
 Limit = Annotated[int, typer.Option(help="How many to list.")]
 
-RETIREMENT = "id status note reason dueAt node { id name } postponement { reasons { code message } }"
+RETIREMENT = "id status note reason dueAt node { id name path } postponement { reasons { code message } }"
 
 
 def day(moment: str | None) -> str:
@@ -69,6 +69,11 @@ def send_notifications(session: Session) -> None:
         from ...lifecycle.notifications.outbox import deliver
 
         deliver(session.workspace, session.settings)
+    for latest in session.graphql("{ notifications(first: 1) { nodes { status error } } }")["notifications"]["nodes"]:
+        if latest["status"] == "UNADDRESSED":
+            session.note("warning: Nobody has been told, as no endpoint is set for this. Set EXCISE_NOTIFY.")
+        elif latest["error"]:
+            session.note(f"warning: The message waits in the outbox. {latest['error']}")
 
 
 def add_controls(app: typer.Typer, type_name: str, fields: str, render: Render) -> None:

@@ -87,7 +87,7 @@ def deprecate(
         preset="THIRTY_DAYS" if thirty_days else "STANDARD",
         days=days and dict(zip(_PHASES, days, strict=True)),
     )
-    session.show(started["it"], _print_deprecation)
+    session.show(started["it"], _print_started)
     send_notifications(session)
 
 
@@ -167,6 +167,16 @@ def _print_edits(console: "Console", plan: Any) -> None:
     manual = [cleanup for cleanup in plan.get("cleanups", ()) if cleanup["action"] == "MANUAL"]
     lines = [f"{c['reference']['path']}:{c['reference']['line']}  {c['reason']}" for c in manual]
     print_list(console, "Left for a person", lines)
+
+
+def _print_started(console: "Console", deprecation: Any) -> None:
+    _print_deprecation(console, deprecation)
+    steps = {"guide": "list what has to change"}
+    steps |= {"notice": "write the deadline into its file"} if deprecation["node"]["path"] else {}
+    steps |= {"migrate": "redirect its dependents"} if deprecation["replacement"] else {}
+    console.print()
+    for verb, purpose in steps.items():
+        console.print(f"To {purpose}: excise deprecation {verb} {deprecation['id']}")
 
 
 def _print_deprecation(console: "Console", deprecation: Any) -> None:

@@ -14,6 +14,7 @@ def excise(embedded_environment, monkeypatch, tmp_path):
     def run(*arguments, input="", status=0, **variables):
         result = CliRunner().invoke(app, list(map(str, arguments)), input, embedded_environment | variables)
         assert result.exit_code == status, (result.output, result.exception)
+        run.errors = result.stderr
         return result.stdout
 
     return run
@@ -26,6 +27,7 @@ def test_a_deprecation_from_the_command_line(excise, embedded_api, tmp_path):
     with receiving() as receiver:
         shown = excise("deprecate", "pilot", "--replacement", "clerk", input="pilot\n", EXCISE_NOTIFY=receiver.url)
     assert "Dependents: 2 now, 2 at the start" in shown
+    assert "excise deprecation notice deprecation-" in shown
     assert [title for _, title, _ in receiver.got] == ["pilot is deprecated"]
 
     assert "+> **(DEPRECATED pilot" in excise("deprecation", "notice", "pilot", "--dry-run")
@@ -35,6 +37,7 @@ def test_a_deprecation_from_the_command_line(excise, embedded_api, tmp_path):
     assert "To update them" in excise("deprecation", "extend", "pilot", 3)
     assert "pilot: paused" in excise("deprecation", "pause", "pilot")
     excise("deprecation", "resume", "pilot")
+    assert "Nobody has been told" in excise.errors
     assert excise("deprecation", "guide", "pilot").startswith("# Moving off pilot")
     assert "+Load and follow .claude/agents/clerk.md" in excise("deprecation", "migrate", "pilot", input="pilot\n")
     for phase in ("WARNING", "MIGRATION", "SOFT_REMOVAL"):
