@@ -25,7 +25,7 @@ export const effectTiles = (counts) =>
       ["Break", counts.breaks, "bad"],
       ["Degrade", counts.degrades, "warn"],
       ["Minor effect", counts.minor, "info"],
-      ["Development only", counts.devOnly, "dev"],
+      ["Dev only", counts.devOnly, "dev"],
     ].map(([label, value, tone]) => tile(label, number(value), value ? tone : "plain")),
   );
 

@@ -88,5 +88,6 @@ export function picturePanel(title, input, { subgraph = loadSubgraph(input), onP
   });
   const panel = card(title, tools, body);
   panel.classList.add("picture");
+  panel.classList.toggle("map", input.view === "CAPSULES");
   return panel;
 }

@@ -7,6 +7,7 @@ import { USAGE, usageFacts } from "../parts/consequences.js";
 import { hotspots } from "../parts/hotspots.js";
 import { paged } from "../parts/paged.js";
 import { chainBetween, place } from "../parts/references.js";
+import { riskMeter } from "../parts/risk.js";
 import { searchBox } from "../parts/search.js";
 import { KINDS, subgraphInput } from "../picture/filters.js";
 import { drawMore, loadSubgraph, membersOf, picturePanel } from "../picture/panel.js";
@@ -14,6 +15,7 @@ import { drawMore, loadSubgraph, membersOf, picturePanel } from "../picture/pane
 const LIST = `query ($kind: NodeKind, $after: String) {
   nodes(kind: $kind, first: 25, after: $after) { ${PAGE} nodes { ${NODE} path } }
 }`;
+const RISK = "query ($targets: [String!]!) { impact(targets: $targets) { risk { level score reasons } } }";
 const DETAILS = `query ($ref: String!) {
   node(ref: $ref) {
     ${NODE} path stage core owner fanIn fanOut parent { ${NODE} } facts { description } usage { ${USAGE} }
@@ -79,16 +81,21 @@ async function details(input, item, focus) {
   );
 }
 
+async function risk({ id }) {
+  const { impact } = await graphql(RISK, { targets: [id] });
+  return card("If it were removed", null, riskMeter(impact.risk));
+}
+
 export async function explorer(params) {
   if (!params.has("node")) return start(params);
   const input = subgraphInput(params, "NEIGHBOURS", [params.get("node")]);
   const subgraph = await loadSubgraph(input);
   const [focus] = subgraph.nodes;
-  const side = h("div", { class: "inspector" });
+  const side = h("div", { class: "inspector stack" });
 
   function inspect(item) {
     const body = item.kind ? later(() => details(input, item, focus)) : membersOf(input, item);
-    fill(side, card(item.title, item.effect && badge(item.effect), body));
+    fill(side, card(item.title, item.effect && badge(item.effect), body), item.kind && later(() => risk(item)));
   }
 
   function pick(item) {

@@ -51,7 +51,7 @@ export async function overview(params) {
   const counted = (kind) => number(kinds.find((each) => each.kind === kind).count);
   const kindTile = (kind) => h("a", { href: link("explorer", { list: kind }) }, tile(row(icon(kind), `${words(kind)}s`), counted(kind)));
   const all = (view) => h("a", { href: link(view) }, `All ${view}`);
-  const input = { ...subgraphInput(params, "CAPSULES"), limit: 16 };
+  const input = subgraphInput(params, "CAPSULES");
   return [
     head,
     gapNotice(repositories.flatMap((each) => each.gaps)),

@@ -35,6 +35,8 @@ def labels_of(picture: Picture, nodes: Mapping[str, Node]) -> dict[str, Label]:
 
 def _counts(box: Box) -> str:
     parts = [f"{n:,} {(_COUNT_WORDS if n > 1 else EFFECT_WORDS)[effect]}" for effect, n in box.effects.items()]
+    if box.group and len(parts) == 1 and len(box.members) > 1:
+        return f"all {parts[0].partition(' ')[2]}"
     return " · ".join(parts[:2]) + (" · …" if len(parts) > 2 else "")
 
 

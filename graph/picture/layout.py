@@ -1,63 +1,90 @@
-"""Places boxes with Graphviz. It is given only numbers and sizes, so no name can be read as its syntax."""
+"""Places boxes in columns with Graphviz. It is given only numbers, so no name can be read as its syntax."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from .model import Link, Picture, SubgraphView
+import numpy as np
+
+from .model import Picture, SubgraphView
 
 Point = tuple[float, float]
 
 BOX_HEIGHT = 44
 _POINTS_PER_INCH = 72
 _MOST_ROUTED = 400  # Routing is what makes Graphviz slow, so further links are drawn as plain curves.
-_MOST_ROWS = 11  # An impact with more leaves is spread to both sides of its targets.
+_MOST_ROWS = 10  # An impact with more leaves is spread to both sides of its targets.
+_BEZIER = np.array([((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3) for t in np.linspace(0, 1, 9)])
 _graphviz = threading.Lock()  # Graphviz keeps its state in globals.
+
+
+class Place(NamedTuple):
+    x: float  # Of the centre.
+    y: float
+    width: float
 
 
 class Layout(NamedTuple):
     width: float
     height: float
-    centres: dict[str, Point]
+    places: dict[str, Place]
     curves: list[list[Point]]  # For each link, the points of a Bézier path from its source to its target.
 
 
 def lay_out(picture: Picture, widths: Mapping[str, float]) -> Layout:
+    """Each box becomes as wide as the widest in its column."""
     numbers = {box.id: number for number, box in enumerate(picture.boxes)}
     routed = [link for link in picture.links if link.is_main][:_MOST_ROUTED]
     on_right = _right_half(picture) if picture.view is SubgraphView.IMPACT else set()
     arrows = [(k.target, k.source) if k.source in on_right else (k.source, k.target) for k in routed]
-    size, centres, curves = _run_dot([widths[id_] for id_ in numbers], [(numbers[a], numbers[b]) for a, b in arrows])
-    placed = dict(zip(numbers, centres, strict=True))
-    paths = []
+    size, centres, routes = _run_dot([widths[id_] for id_ in numbers], [(numbers[a], numbers[b]) for a, b in arrows])
+    columns: dict[float, float] = {}
+    for id_, (x, _) in zip(numbers, centres, strict=True):
+        columns[x] = max(columns.get(x, 0), widths[id_])
+    places = {id_: Place(x, y, columns[x]) for id_, (x, y) in zip(numbers, centres, strict=True)}
+    curves = []
     for number, link in enumerate(picture.links):
-        curve = curves[number] if number < len(curves) else []
-        # One span between neighbouring columns looks calmer as a plain curve than as Graphviz routes it.
-        if len(curve) <= 4 or picture.view is SubgraphView.IMPACT:
-            paths.append(_plain_curve(link, placed, widths))
-        else:
-            paths.append(curve[::-1] if link.source in on_right else curve)
-    return Layout(*size, placed, paths)
+        source, target = places[link.source], places[link.target]
+        gaps = _gaps_crossed(source, target, routes[number], columns) if number < len(routes) else []
+        curves.append(_curve([source, *gaps, target]))
+    return Layout(*size, places, curves)
 
 
 def _right_half(picture: Picture) -> set[str]:
-    """The boxes to the right of the targets: all of them, or in a large tree the branches with half of the leaves."""
+    """The boxes to the right of the targets: all, or in a large tree the deepest branches, with half of the leaves."""
     children = defaultdict(list)
     for link in picture.links:
         if link.is_main:
             children[link.target].append(link.source)
-    branches = [[top] for box in picture.boxes if box.is_focus for top in children[box.id]]
+    branches = [[(top, 1)] for box in picture.boxes if box.is_focus for top in children[box.id]]
     for branch in branches:
-        for id_ in branch:
-            branch.extend(children[id_])
-    leaves = [sum(not children[id_] for id_ in branch) for branch in branches]
-    right, balance = set(), 0
+        for id_, depth in branch:
+            branch.extend((child, depth + 1) for child in children[id_])
+    branches.sort(key=lambda branch: -branch[-1][1])
+    leaves = [sum(not children[id_] for id_, _ in branch) for branch in branches]
+    room, right = sum(leaves) if sum(leaves) <= _MOST_ROWS else sum(leaves) / 2, set()
     for count, branch in zip(leaves, branches, strict=True):
-        goes_right = balance <= 0 or sum(leaves) <= _MOST_ROWS
-        balance += count if goes_right else -count
-        right.update(branch if goes_right else ())
+        if count / 2 <= room:
+            room -= count
+            right.update(id_ for id_, _ in branch)
     return right
+
+
+def _dot_source(widths: Sequence[float], arrows: Sequence[tuple[int, int]]) -> str:
+    # A star has at most three columns, so it can afford the room that its links need to fan out.
+    is_star = all(0 in arrow for arrow in arrows)
+    gap = min(2.2, 1 + 0.1 * len(arrows)) if is_star else 0.75
+    return "\n".join(
+        (
+            f"digraph {{ rankdir=LR nodesep=0.14 ranksep={gap:.2f} nslimit=4 nslimit1=4 mclimit=0.5",
+            f'node [shape=box label="" fixedsize=true height={BOX_HEIGHT / _POINTS_PER_INCH:.3f}] edge [dir=none]',
+            *(f"{number} [width={width / _POINTS_PER_INCH:.3f}]" for number, width in enumerate(widths)),
+            *(f"{tail} -> {head} [key={number}]" for number, (tail, head) in enumerate(arrows)),
+            "}",
+        )
+    )
 
 
 def _run_dot(
@@ -66,21 +93,12 @@ def _run_dot(
     import pygraphviz
 
     with _graphviz:
-        graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", nodesep=0.14, ranksep=0.9)
-        graph.graph_attr.update(nslimit=4, nslimit1=4, mclimit=0.5)
-        height = BOX_HEIGHT / _POINTS_PER_INCH
-        for number, width in enumerate(widths):
-            graph.add_node(
-                number, shape="box", label=" ", fixedsize=True, width=width / _POINTS_PER_INCH, height=height
-            )
-        for number, (tail, head) in enumerate(arrows):
-            graph.add_edge(tail, head, key=number, dir="none")
+        graph = pygraphviz.AGraph(string=_dot_source(widths, arrows), directed=True, strict=False)
         graph.layout("dot")
         _, _, width, top = map(float, str(graph.graph_attr["bb"]).split(","))
         nodes = [graph.get_node(number).attr["pos"] for number in range(len(widths))]
         edges = [graph.get_edge(tail, head, number).attr["pos"] for number, (tail, head) in enumerate(arrows)]
-        # Freed under the lock too, and not whenever the garbage collector gets to it.
-        graph.close()
+        graph.close()  # Under the lock too, and not whenever the garbage collector gets to it.
 
     def points(text: str | None) -> list[Point]:
         return [(float(x), top - float(y)) for x, y in (pair.split(",") for pair in (text or "").split())]
@@ -88,11 +106,25 @@ def _run_dot(
     return (width, top), [points(text)[0] for text in nodes], [points(text) for text in edges]
 
 
-def _plain_curve(link: Link, centres: Mapping[str, Point], widths: Mapping[str, float]) -> list[Point]:
-    (x1, y1), (x2, y2) = centres[link.source], centres[link.target]
-    same_column = abs(x2 - x1) < 1
-    leaves = 1 if x2 > x1 or same_column else -1
-    enters = leaves if same_column else -leaves
-    start, end = x1 + leaves * widths[link.source] / 2, x2 + enters * widths[link.target] / 2
-    bend = max(abs(end - start) / 2, 30)
-    return [(start, y1), (start + leaves * bend, y1), (end + enters * bend, y2), (end, y2)]
+def _gaps_crossed(source: Place, target: Place, route: list[Point], columns: Mapping[float, float]) -> list[Place]:
+    """Where Graphviz's route passes between the boxes of each column on its way."""
+    between = sorted(x for x in columns if min(source.x, target.x) < x < max(source.x, target.x))
+    if not between or not route:
+        return []
+    samples = np.concatenate([_BEZIER @ np.array(route[at : at + 4]) for at in range(0, len(route) - 3, 3)])
+    xs, ys = samples[np.argsort(samples[:, 0])].T
+    gaps = [Place(x, float(np.interp(x, xs, ys)), columns[x]) for x in between]
+    return gaps if source.x < target.x else gaps[::-1]
+
+
+def _curve(stops: list[Place]) -> list[Point]:
+    """Level across each column, with one bend from each column to the next."""
+    points: list[Point] = []
+    for here, there in pairwise(stops):
+        leaves = 1 if there.x >= here.x else -1
+        enters = leaves if there.x == here.x else -leaves
+        start, end = here.x + leaves * here.width / 2, there.x + enters * there.width / 2
+        bend = max(abs(end - start) / 2, 24)
+        points += [points[-1], (start, here.y)] if points else []
+        points += [(start, here.y), (start + leaves * bend, here.y), (end + enters * bend, there.y), (end, there.y)]
+    return points

@@ -32,7 +32,7 @@ class Request(NamedTuple):
     types: Collection[DependencyType] | None = None
     min_strength: Strength = Strength.DEVELOPMENTAL
     max_depth: int | None = None
-    limit: int = 24
+    limit: int = 16
     all_links: bool = False
 
 

@@ -12,9 +12,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from ..model import DependencyType, Effect, NodeKind, Strength
 from .labels import EFFECT_WORDS, Label, note_of
 from .layout import BOX_HEIGHT, Point, lay_out
-from .model import Box, Link, Picture
+from .model import Box, Link, Picture, SubgraphView
 
-_MARGIN, _PADDING, _MOST_TEXT, _TITLE_SIZE, _SUBTITLE_SIZE = 24, 18, 210, 14, 11.5
+_MARGIN, _PADDING, _MOST_TEXT, _TITLE_SIZE, _SUBTITLE_SIZE = 16, 17, 200, 14, 11.5
 _LEGEND_WIDTH, _LEGEND_HEIGHT = 720, 100
 _INK, _MUTED, _LINE = "#161b26", "#4d5668", "#8892a6"
 _COLOURS = {  # Fill and outline.
@@ -25,14 +25,13 @@ _COLOURS = {  # Fill and outline.
     Effect.MINOR: ("#e4effd", "#2f6fd0"),
     Effect.DEV_ONLY: ("#efeafb", "#7a62c4"),
 }
-_LINES = dict(zip(Strength, ((2.4, "none"), (1.2, "none"), (1.2, "6 4"), (1.4, "1.5 4")), strict=True))
+_LINES = dict(zip(Strength, ((2.2, "none"), (1.1, "none"), (1.2, "6 4"), (1.4, "1.5 4")), strict=True))
 _NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def draw_svg(picture: Picture, labels: Mapping[str, Label], *, standalone: bool) -> str:
     """A standalone picture has a background, a legend and its note."""
-    widths = {id_: _box_width(label) for id_, label in labels.items()}
-    layout = lay_out(picture, widths)
+    layout = lay_out(picture, {id_: _box_width(label) for id_, label in labels.items()})
     width, height = layout.width, layout.height
     if standalone:
         width, height = max(width, _LEGEND_WIDTH), height + _LEGEND_HEIGHT
@@ -46,11 +45,12 @@ def draw_svg(picture: Picture, labels: Mapping[str, Label], *, standalone: bool)
     numbers = {box.id: number for number, box in enumerate(picture.boxes)}
     for link, curve in zip(picture.links, layout.curves, strict=True):
         ends = {"data_source": numbers[link.source], "data_target": numbers[link.target]}
-        _link(_add(svg, "g", class_="link" if link.is_main else "link further", **ends), link, curve)
+        effect = picture.boxes[numbers[link.source]].effect if picture.view is SubgraphView.IMPACT else None
+        _link(_add(svg, "g", **ends), link, curve, effect or "unaffected")
     for box in picture.boxes:
-        x, y = layout.centres[box.id]
+        x, y, box_width = layout.places[box.id]
         group = _add(svg, "g", data_box=numbers[box.id], transform=f"translate({x:.1f} {y:.1f})")
-        _box(group, box, labels[box.id], widths[box.id])
+        _box(group, box, labels[box.id], box_width)
     return tostring(svg, encoding="unicode")
 
 
@@ -121,10 +121,11 @@ def _box(group: Element, box: Box, label: Label, width: float) -> None:
     _add(group, "text", subtitle, y=13, fill=muted, font_size=_SUBTITLE_SIZE, text_anchor="middle", class_="subtitle")
 
 
-def _link(group: Element, link: Link, curve: list[Point]) -> None:
+def _link(group: Element, link: Link, curve: list[Point], tone: str) -> None:
     contains = link.type is DependencyType.CONTAINS
     several = f" ({link.size:,} dependencies)" if link.size > 1 else ""
     _add(group, "title", ("contains" if contains else f"{link.strength} {link.type}".lower()) + several)
+    group.attrib |= {"class": f"link {tone.lower()}", "color": _COLOURS[tone][1]}
     if not link.is_main:
         group.set("opacity", "0.35")
     _line(group, Strength.IMPORTANT if contains else link.strength, curve[::-1] if contains else curve, contains)
@@ -136,16 +137,20 @@ def _line(parent: Element, strength: Strength, curve: list[Point], diamond: bool
     # The line stops inside its arrowhead, or it would blunt the tip.
     points = [f"{px:.1f} {py:.1f}" for px, py in (*curve[:-1], (x - 7 * math.cos(angle), y - 7 * math.sin(angle)))]
     path = f"M{points[0]}C{' '.join(points[1:])}"
-    _add(parent, "path", d=path, fill="none", stroke=_LINE, stroke_width=thickness, stroke_dasharray=dashes)
+    _add(parent, "path", d=path, fill="none", stroke="currentColor", stroke_width=thickness, stroke_dasharray=dashes)
     turned = f"translate({x:.1f} {y:.1f}) rotate({math.degrees(angle):.0f})"
     _add(
-        parent, "polygon", points="0,0 -6,4 -12,0 -6,-4" if diamond else "0,0 -9,4 -9,-4", transform=turned, fill=_LINE
+        parent,
+        "polygon",
+        points="0,0 -6,4 -12,0 -6,-4" if diamond else "0,0 -9,4 -9,-4",
+        transform=turned,
+        fill="currentColor",
     )
 
 
 def _legend(legend: Element, note: str) -> None:
     def entry(row: int, column: int, text: str) -> Element:
-        group = _add(legend, "g", transform=f"translate({column * 140 + 16} {row * 20})")
+        group = _add(legend, "g", transform=f"translate({column * 140 + 16} {row * 20})", color=_LINE)
         _add(group, "text", text, x=24, y=4, font_size=_SUBTITLE_SIZE, fill=_MUTED)
         return group
 
