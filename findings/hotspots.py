@@ -71,8 +71,8 @@ def _condense(index: Index) -> _Condensed:
     containers = np.unique(parents[children])
     entries = np.arange(size, dtype=np.int32)
     entries[containers] = size + np.arange(len(containers))
-    tails = np.concatenate([edges.ends[arcs ^ 1], entries[containers], entries[parents[children]]])
-    heads = np.concatenate([edges.ends[arcs], containers, entries[children]])
+    tails = np.concatenate([edges.ends[arcs ^ 1], entries[containers], entries[parents[children]]], dtype=np.int32)
+    heads = np.concatenate([edges.ends[arcs], containers, entries[children]], dtype=np.int32)
     group = index.runnable(cycle_groups)(*index.runnable(sparse_rows)(size + len(containers), tails, heads))
     groups = int(group.max()) + 1
     return _Condensed(

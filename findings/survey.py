@@ -35,6 +35,7 @@ class Survey:
     ) -> None:
         self._rows, self.roots, self.gaps, self.options = rows, roots, gaps, options
         self.policies: dict[str, Policy] = {name: policy_of(config, options) for name, config in configs.items()}
+        self.analysed: list[Json] = []  # The reports of other tools.
         self.uses: Mapping[str, int] = {}  # Recent ones, by node.
         self.deadline = math.inf  # On `time.monotonic`. Past it, no further file is measured.
         self.unreached: set[str] = set()  # The files that the deadline left unmeasured.
@@ -87,7 +88,7 @@ class Survey:
         return ""
 
     def reports(self) -> list[Json]:
-        return [record.value for record in self._rows.records if record.collection == REPORTS]
+        return self.analysed
 
     def policy(self, repository: str | None) -> Policy:
         return self.policies.get(repository or "") or policy_of(ScanConfig(), self.options)
@@ -128,7 +129,7 @@ class StoredSurvey(Survey):
     def __init__(self, workspace: Workspace, view: View, options: FindingsOptions) -> None:
         roots = {name: repository.root for name, repository in view.repositories.items()}
         super().__init__(Rows(), roots, {name: load_config(root) for name, root in roots.items()}, view.gaps, options)
-        self._workspace, self._view = workspace, view
+        self._view, self._first_recent_day = view, workspace.first_recent_day()
         self._store, self._name = workspace.store, workspace.name
         self.uses = workspace.recent_uses(view)
 
@@ -153,14 +154,14 @@ class StoredSurvey(Survey):
         return self._store.search(self._name, NodeFilter(kind=kind), "", _ALL)
 
     def look_up(self, ids: Collection[str]) -> dict[str, Node]:
-        return self._workspace.nodes(ids)
+        return {node.id: node for node in self._store.nodes(self._name, ids)} if ids else {}
 
     def usage_since(self) -> dict[str, str]:
         totals = sorted(self._store.usage(self._name), key=lambda total: total.day, reverse=True)
         return {total.node: total.day for total in totals}
 
     def first_recent_day(self) -> str:
-        return self._workspace.first_recent_day()
+        return self._first_recent_day
 
     def reports(self) -> list[Json]:
-        return list(self._workspace.records(REPORTS).values())
+        return [record.value for record in self._store.records(self._name, REPORTS)]

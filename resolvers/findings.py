@@ -5,11 +5,12 @@ from typing import Annotated
 import strawberry
 
 from ..findings import hotspots as ranking
+from ..findings.analysers import reports
 from ..findings.catalog import Catalog, Where, catalog_of
 from ..findings.model import Category, Severity
 from ..graph.model import NodeKind
 from ..schema.context import Context, Info
-from ..schema.findings import Finding, FindingCount, Hotspot, counts_of, finding_of
+from ..schema.findings import Finding, FindingCount, Hotspot, ImportedReport, counts_of, finding_of
 from ..schema.graph import node_at
 from ..schema.paging import After, Connection, First, page, page_size, read_cursor
 from .operations import Operations
@@ -58,3 +59,13 @@ def findings(
 def finding_counts(info: Info, rules: Rules = None, paths: Paths = None) -> list[FindingCount]:
     """How many findings there are of each rule and severity, worst first."""
     return counts_of(list(_catalog(info.context).select(Where(rules or (), paths=tuple(paths or ())))))
+
+
+@operations.mutation()
+def import_analyser_report(
+    info: Info, content: str, repository: str | None = None, tool: str | None = None
+) -> ImportedReport:
+    """Takes SARIF, or the JSON of knip, dependency-cruiser, ESLint or ruff, in place of that tool's last report."""
+    context = info.context
+    done = reports.import_report(context.workspace, context.options, content, repository, tool, context.caller.name)
+    return ImportedReport(**done._replace(unknown_paths=done.unknown_paths[:100])._asdict())

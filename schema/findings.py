@@ -79,3 +79,13 @@ class FindingCount:
 def counts_of(rows: list[model.Finding]) -> list[FindingCount]:
     counts = Counter((row.rule, row.category, row.severity) for row in rows)
     return [FindingCount(rule=r, category=c, severity=s, count=count) for (r, c, s), count in counts.items()]
+
+
+@strawberry.type(description="What became of another tool's report.")
+class ImportedReport:
+    revision: int
+    tools: list[str]
+    placed: int = described("How many of its findings are now on nodes.")
+    unknown_paths: list[str] = described(
+        "Up to 100 of its paths that name no scanned file. Their findings are left out."
+    )

@@ -36,7 +36,7 @@ def _needs(survey: Survey) -> Array:
     """Without the ones that are expected to go round: docs, indexes, and a part naming what contains it."""
     index = survey.index
     edges = index.live_edges(ALL_TYPES & ~CONTAINS_BIT)
-    sources, targets = index.edges.ends[2 * edges], index.edges.ends[2 * edges + 1]
+    sources, targets = _ends(index, edges)
     is_scanned = np.zeros(len(index.nodes.kind), np.bool_)
     is_scanned[index.positions(survey.nodes)] = True
     is_weak = index.edges.levels[edges] <= LEVEL[Strength.OPTIONAL]
@@ -45,9 +45,13 @@ def _needs(survey: Survey) -> Array:
     return edges[(sources != targets) & ~(is_scanned[sources] & (is_listing | is_own))]
 
 
+def _ends(index: Index, edges: Array) -> tuple[Array, Array]:
+    return index.edges.ends[2 * edges].astype(np.int32), index.edges.ends[2 * edges + 1].astype(np.int32)
+
+
 def _looped(index: Index, edges: Array) -> tuple[Array, Array]:
     """Those of `edges` that lie on a cycle, and the number of each one's group."""
-    sources, targets = index.edges.ends[2 * edges], index.edges.ends[2 * edges + 1]
+    sources, targets = _ends(index, edges)
     group = index.runnable(cycle_groups)(*index.runnable(sparse_rows)(len(index.nodes.kind), sources, targets))
     inside = group[sources] == group[targets]
     return edges[inside], group[sources[inside]]
@@ -86,7 +90,7 @@ def _finding(survey: Survey, edges: Array, severity: Severity) -> Finding:
         fix = f"Drop or invert {'that dependency' if len(cut) == 1 else f'those {len(cut):,}'}, and no cycle is left."
     else:
         cut = edges[np.lexsort((index.edges.weights[edges], index.edges.levels[edges]))[:_MOST_SHOWN]].tolist()
-        fix = f"Start with those, the weakest of its {len(edges):,} dependencies. It is too large to work out a whole cut."
+        fix = f"Start with those, the weakest of its {len(edges):,} dependencies: too many to work out a whole cut."
     evidence, places = [], []
     for dependency in map(index.dependency, cut[:_MOST_SHOWN]):
         at = [place(reference) for reference in survey.links.get(dependency[:2], [])[:1]]

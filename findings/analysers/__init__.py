@@ -1,0 +1,1 @@
+"""Findings of other tools, placed on the nodes of the graph."""
