@@ -1,5 +1,8 @@
 """The `excise` command."""
 
+import gc
+import os
+
 import typer
 
 from . import (
@@ -43,6 +46,9 @@ app.add_typer(tokens.app, name="token")
 
 
 def main() -> None:
+    # Excise does no linear algebra, and numpy's thread pool and frequent collections only slow each start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
     app()
 
 

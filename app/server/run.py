@@ -37,7 +37,6 @@ def run_server(service: Service, workspace: Workspace, claimed: socket.socket) -
     build_schema()
     # Otherwise each full collection walks the ids of a million nodes, in the middle of some request.
     gc.freeze()
-    gc.set_threshold(20_000)
     # A small request waits this long for the interpreter each time that a scan is holding it.
     sys.setswitchinterval(0.001)
     background = Background(service)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from excise.app.local_neo4j import LocalNeo4j, free_port
 
-from . import graphs, impact
+from . import files, graphs, impact, load
 from .harness import Bench
 
 PARTS = ["debian", "catalogue", "chain", "scan", "removal", "load"]
@@ -21,13 +21,22 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, LocalNeo4j(Path(name) / "neo4j", free_port()) as neo4j:
         bench, parts = Bench(Path(name), neo4j), arguments.only
-        _warm_up(bench)
+        if {"debian", "catalogue", "chain"} & set(parts):
+            _warm_up(bench)
         print("| Work | Excise | Compared with | Ratio | Goal | |\n|---|---|---|---|---|---|")
+        if "scan" in parts and arguments.effect:
+            files.measure_effect(bench, arguments.effect)
+        if "scan" in parts and arguments.django:
+            files.measure_django(bench, arguments.django)
+        if "removal" in parts:
+            files.measure_removal(bench)
         if "debian" in parts and arguments.debian:
-            files = (arguments.debian.absolute() / f"{table}.csv.gz" for table in ("nodes", "edges"))
-            impact.measure_graph(bench, graphs.Graph("debian", *files), hotspots=True)
+            tables = (arguments.debian.absolute() / f"{table}.csv.gz" for table in ("nodes", "edges"))
+            impact.measure_graph(bench, graphs.Graph("debian", *tables), hotspots=True)
         if "chain" in parts:
             impact.measure_chain(bench, graphs.chain(bench.folder, "chain", 100_000))
+        if "load" in parts:
+            load.measure_load(bench)
         if "catalogue" in parts:
             tenth = impact.measure_graph(bench, graphs.catalogue(bench.folder, "tenth", 100_000))
             whole = impact.measure_graph(bench, graphs.catalogue(bench.folder, "million", 1_000_000), writes=True)

@@ -32,7 +32,8 @@ def duration(seconds):
 
 
 def report(work, own, other, ratio, goal, met):
-    print(f"| {work} | {own} | {other} | {ratio} | {goal} | {'met' if met else 'MISSED'} |", flush=True)
+    verdict = {True: "met", False: "**missed**", None: ""}[met]
+    print(f"| {work} | {own} | {other} | {ratio} | {goal} | {verdict} |", flush=True)
 
 
 def report_faster(work, own, peer, theirs, goal):
@@ -110,5 +111,5 @@ class Bench:
 def run_timed(command, folder, environment=None):
     seconds, done = timed(subprocess.run, list(map(str, command)), cwd=folder, env=environment, capture_output=True)
     if done.returncode:
-        raise RuntimeError(f"{command} failed: {done.stderr.decode()[-2000:]}")
+        raise RuntimeError(f"{command} failed: {(done.stdout[-1000:] + done.stderr[-2000:]).decode()}")
     return seconds

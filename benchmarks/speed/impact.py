@@ -1,12 +1,12 @@
 """Import, impact, hotspots, writes and memory, on graphs of every size."""
 
+import math
 import statistics
 from collections import Counter
 from itertools import pairwise
 from random import Random
 
 import psutil
-import pytest
 
 from .graphs import read_rows
 from .harness import duration, median_time, report, report_faster, report_within, timed
@@ -76,7 +76,7 @@ def measure_large(bench, graph, client, cypher, targets):
     for target, (_, (their_counts, weight, first)) in zip(targets, answers, strict=True):
         answer = request(target)
         assert their_counts == list(answer["counts"].values())
-        assert answer["risk"]["score"] % 25 == pytest.approx(25 * weight / (weight + 10))
+        assert math.isclose(answer["risk"]["score"] % 25, 25 * weight / (weight + 10))
         rows = [(row["node"]["id"], len(row["chain"])) for row in answer["affected"]["nodes"]]
         assert rows == [(node, len(chain) - 1) for node, chain in first]
     report_faster(f"Impact request, {graph.name}", own, "networkx", statistics.median(s for s, _ in answers), 20)
@@ -178,5 +178,5 @@ def measure_chain(bench, graph):
         report_faster(
             f"Impact request, {graph.name}", own, "Cypher, counts only", median_time(cypher.counts, targets), 10
         )
-        print(f"| `hotspots`, {graph.name} | {duration(timed(client, '{ hotspots { breaks } }')[0])} | | | | |")
+        report(f"`hotspots`, {graph.name}", duration(timed(client, "{ hotspots { breaks } }")[0]), "", "", "", None)
     cypher.close()
