@@ -13,6 +13,7 @@ class Form(StrEnum):
     SYMLINK = "symlink"  # The file is a link. Line 1, column 0, and the token is where it points.
     GLOB = "glob"  # A pattern or folder that takes in the target among others. Never edited.
     COMPUTED = "computed"  # agents/{role}.md, stored once for each candidate. Never edited.
+    VARIABLE = "variable"  # A later use, {auditTask}, of a key whose value is the path. Listed for a person.
 
     # In YAML, JSON, TOML, XML, CSV or frontmatter, also inside a fence. The token is a path or a name.
     FIELD = "field"  # The value of a key or attribute, or a part of that value.

@@ -79,7 +79,7 @@ def _value_mentions(source: SourceFile, field: Field, subkinds: tuple[str, ...])
         yield mention  # Copilot's agents go by names with spaces.
     elif _NAMES.fullmatch(raw) and ("/" not in raw or (subkinds == AGENTS and "agents/" not in raw)):
         # Only where a host or an installer acts on the name is a missing one an error.
-        is_binding = "handoffs" in field.keys or "menu" in field.keys or "teams/" in source.path
+        is_binding = "handoffs" in field.keys or "menu" in field.keys or ("teams/" in source.path and field.is_item)
         is_binding |= field.keys == ("-", "agent") and not {"command", "skill"}.isdisjoint(field.group.values)
         is_binding |= field.keys == ("skills", "-") and source.suffix in MARKDOWN
         is_binding |= field.keys == ("-", "skill") or field.keys == ("workflow", "sequence", "-", "agent")

@@ -8,6 +8,7 @@ from ...graph.model import Confidence, FileRole
 from ..config import CONFIG_FILE
 from ..disk.reading import ReadFile
 from ..facts import By, Link, Linker, Mention
+from ..forms import Form
 from ..readers import all_readers
 from ..readers.bmad6 import path_variables
 from ..syntax.path_words import HAS_EXTENSION, PathWord, word_around
@@ -57,7 +58,7 @@ class Linking:
         for spot in search.spots(_Spans(spans).holds):
             if is_new(spot.before[-1:] + spot.token + spot.after[:3]):
                 hits += self._path_in_code(spot, role, resolver) or search.hits(spot)
-        return hits
+        return hits + _variable_uses(hits)
 
     def _mention_hits(self, file: ReadFile, reader: str, mention: Mention, resolver: PathResolver) -> list[Hit]:
         source, catalog = file.source, resolver.catalog
@@ -98,6 +99,18 @@ class _Spans:
     def holds(self, offset: int) -> bool:
         at = bisect_right(self.spans, (offset, 1 << 62))
         return at > 0 and offset < self.spans[at - 1][1]
+
+
+def _variable_uses(hits: list[Hit]) -> list[Hit]:
+    """Dropping a frontmatter key that holds a path leaves its `{key}` in the text with no value."""
+    uses = []
+    for hit in hits:
+        field = hit.spot.field if hit.usage.form is Form.FIELD and hit.link.target else None
+        if field and len(field.keys) == 1 and "/" in field.value and hit.spot.source.is_prose:
+            source, link = hit.spot.source, hit.link._replace(confidence=Confidence.POSSIBLE)
+            for use in re.finditer(rf"\{{{re.escape(field.key)}\}}", source.text):
+                uses.append(Hit(Spot(source, use.start(), use[0]), hit.usage._replace(form=Form.VARIABLE), link))
+    return uses
 
 
 def _first_time() -> Callable[[str], bool]:

@@ -185,11 +185,15 @@ def toml_fields(text: str, start: int, end: int) -> list[Field]:
     return fields
 
 
+_HEADER = re.compile(r'^(?:"[^"\n]*"|[^,;\t|"\n]*)([,;\t|]) ?"?[\w-]+(?: [\w-]+)?"?(?:\1|\r?$)', re.MULTILINE)
+
+
 def csv_fields(text: str, start: int, end: int) -> list[Field]:
     """The cells below the header, keyed by their column. The `csv` module gives no offsets."""
-    line = text[start:end].lstrip().partition("\n")[0]
-    separator = max(",;\t", key=line.count)
-    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|([^{separator}\r\n]*+))({separator}|\r\n?|\n|)')
+    # The header is the first row of several cells: a spreadsheet may put a title or a "sep=" line above it.
+    head = _HEADER.search(text, start, end)
+    start, separator = (head.start(), head[1]) if head else (start, ",")
+    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|([^{separator}\r\n]*+))([{separator}]|\r\n?|\n|)')
     header: list[str] = []
     fields: list[Field] = []
     cells: list[tuple[int, int, str]] = []

@@ -32,7 +32,7 @@ _IDENTITY_COLUMN = re.compile(r"name|id|skill|command|code|.*(?:path|file).*|can
 
 def field_usage(source: SourceFile, field: Field, is_whole: bool) -> Usage | None:
     """None where the field is only running text. `is_whole`: the path or name is all of the value."""
-    keys = field.keys
+    keys, top = field.keys, field.keys[0]
     if source.suffix in (".csv", ".tsv"):
         is_identity = _IDENTITY_COLUMN.fullmatch(field.key) or field.key == next(iter(field.group.values))
         if is_whole and (is_identity or not any(map(_IDENTITY_COLUMN.fullmatch, field.group.values))):
@@ -43,9 +43,9 @@ def field_usage(source: SourceFile, field: Field, is_whole: bool) -> Usage | Non
         return registered(Form.KEY) if is_whole else None
     if field.key in ("description", "notes", "title"):
         return None
-    if keys[0] in ("mcpServers", "servers", "statusLine") or (keys[0] == "hooks" and len(keys) > 2):
+    if top in ("mcpServers", "servers", "statusLine") or (top == "hooks" and len(keys) > 2):
         return Usage(Form.HOOK, Strength.CRITICAL, DependencyType.RUNTIME)
-    if keys[0] == "permissions" or field.key in ("paths", "paths-ignore", "ignore", "ignores", "exclude", "include"):
+    if top == "permissions" or field.key in ("paths", "paths-ignore", "ignore", "ignores", "exclude", "include"):
         return registered(Form.ITEM)
     is_data_file = source.layout.frontmatter is None
     if is_data_file and _REGISTRY.search(source.name) and "dependencies" not in keys and "scripts" not in keys:
@@ -53,7 +53,7 @@ def field_usage(source: SourceFile, field: Field, is_whole: bool) -> Usage | Non
     if _MENUS.intersection(keys[:-1]) and not (field.is_item and is_whole):
         return Usage(Form.FIELD if field.key in ("data", "tmpl") else Form.ENTRY, Strength.IMPORTANT)
     if not is_whole:
-        is_script = field.key in _SCRIPT_KEYS or keys[0] == "scripts" or field.key == "allowed-tools"
+        is_script = field.key in _SCRIPT_KEYS or top == "scripts" or field.key == "allowed-tools"
         return Usage(Form.SHELL, Strength.CRITICAL) if is_script else None
     return _value_usage(field, is_data_file)
 
@@ -70,7 +70,7 @@ def _value_usage(field: Field, is_data_file: bool) -> Usage:
         return Usage(Form.ITEM if field.is_item else Form.FIELD, Strength.CRITICAL)
     if {"sequence", "steps", "jobs"}.intersection(keys) and key in ("agent", "uses", "task", "workflow", "skill"):
         return Usage(Form.ITEM if field.is_item else Form.STEP, Strength.CRITICAL)
-    if is_data_file and len(keys) <= 3 and keys[0] in _LISTS_OF_MEMBERS:
+    if is_data_file and keys[0] in _LISTS_OF_MEMBERS and len(keys) <= 3:
         return _registry_usage(field)
     if field.is_item:
         return Usage(Form.ITEM, Strength.IMPORTANT)

@@ -120,6 +120,17 @@ def test_a_missing_file_that_git_would_ignore_is_not_broken(scan):
     assert found.broken == [(".github/workflows/a.yml", "bin/gone.sh")]
 
 
+def test_later_uses_of_a_path_variable_are_listed(scan):
+    found = scan(KIT | {"commands/x.md": "---\ntoneRules: ../kit/rules/tone.md\n---\nApply {toneRules}."})
+    assert found.found("commands/x.md", "confidence")[1:] == [("{toneRules}", TONE, "POSSIBLE")]
+
+
+@pytest.mark.parametrize("above", ["", "\ufeff", "Our menu\n\n", "Our menu;;\n;;\n", "sep=;\n"])
+def test_a_table_as_a_spreadsheet_saves_it(scan, above):
+    found = scan(KIT | {"help.csv": f"{above}Skill;Agent;Note\r\naudit;pilot;a, b, c\r\n".encode()})
+    assert found.found("help.csv", "form") == [("audit", AUDIT, "row"), ("pilot", PILOT, "cell")]
+
+
 def test_roles(scan):
     line, roles = (
         "Run /audit",

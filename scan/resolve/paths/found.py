@@ -14,7 +14,7 @@ class Found(NamedTuple):
     rule: str = ""
     confidence: Confidence = Confidence.EXACT
     outcome: Outcome = Outcome.RESOLVED
-    index: PathIndex | None = None  # Another repository's.
+    within: PathIndex | None = None  # The repository, if it may be another.
 
 
 ELSEWHERE = Found(outcome=Outcome.EXTERNAL)

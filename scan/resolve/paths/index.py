@@ -1,25 +1,16 @@
 """A repository's files and folders, by every way that their paths get written."""
 
-import posixpath
 import re
 from functools import cached_property
 
 from ....graph.model import NodeKind
-from ...code.folders import upwards
+from ...code.folders import join, upwards
 from ...config import glob_regex
 from ...readers.shared import last_part, stem_of
 from ...syntax.path_words import NOT_IN_PATHS
 from ..catalog import SCOPES, UNITS, Catalog
 
 _MAX_LINKS = 16
-
-
-def join(folder: str, rest: str) -> str:
-    """The root is "", and a path that leaves it starts with ".."."""
-    path = f"{folder}/{rest}" if folder else rest
-    if "./" in path or "//" in path or path.endswith((".", "/")):
-        path = posixpath.normpath(path)
-    return "" if path == "." else path
 
 
 class PathIndex:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 from ....graph.model import Confidence, Outcome
-from ...code.folders import upwards
+from ...code.folders import join, upwards
 from ...code.ignored import is_git_ignored
 from ...config import path_matcher
 from ...readers.shared import last_part
 from ..catalog import UNITS, Entry, shared_depth
 from .found import ELSEWHERE, Found, broken
-from .index import PathIndex, join
+from .index import PathIndex
 from .suffixes import SuffixSearch, is_core
 
 PLACEHOLDER = re.compile(r"\$?\{+([^{}]*)\}+|\$(\w+)|<([^<>]*)>|\[([^][]*)\]|%(\w+)%")
@@ -72,7 +72,7 @@ class PathResolver(SuffixSearch):
             for index in (self.index, *self.others):
                 is_there = slug in index.homes or last_part(slug) == index.catalog.name.lower()
                 if is_there and (path := index.at("", address[3])) is not None:
-                    return Found([path], "url", index=index)
+                    return Found([path], "url", within=index)
         return ELSEWHERE
 
     def _expanded(self, written: str) -> str:
@@ -180,7 +180,7 @@ class PathResolver(SuffixSearch):
         for index in self.others:
             if index.catalog.name == name and rest:
                 path = index.at("", rest)
-                return broken("other-repository") if path is None else Found([path], "other-repository", index=index)
+                return broken("other-repository") if path is None else Found([path], "other-repository", within=index)
         return None
 
     def _installed(self, written: str, nearby: str) -> Found | None:
@@ -200,7 +200,7 @@ class PathResolver(SuffixSearch):
                 return found._replace(rule="layout", confidence=_exact_if_one(found))
         for index in self.others if "/" in rest else ():
             if len(paths := index.ending_in(rest)) == 1:
-                return Found(paths, "other-repository", Confidence.LIKELY, index=index)
+                return Found(paths, "other-repository", Confidence.LIKELY, within=index)
         if _MADE_ON_INSTALL.search(rest):
             return Found((), "layout", outcome=Outcome.INSTALL_TIME) if head.endswith("bmad") else None
         return self._missing_from_layout(rest, module)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
+from ...code.folders import join
 from ...facts import Link, Mention, SourceFile
 from ...forms import Form
 from ...syntax.path_words import HAS_EXTENSION, PathWord, word_around
@@ -13,7 +14,6 @@ from ..hits import Hit
 from ..spot import REACH, Spot
 from .broken import BESIDE_THE_FILE, is_error
 from .found import ELSEWHERE, Found
-from .index import join
 from .resolver import PLACEHOLDER, PathResolver
 
 _LINK = re.compile(r"""\]\(<?$|\b(?:href|src)=["']$|^\s*\[[^]]+\]:\s*<?$""")
@@ -79,7 +79,7 @@ def mention_links(source: SourceFile, mention: Mention, resolver: PathResolver) 
 def links_of(found: Found, resolver: PathResolver) -> list[Link]:
     if not found.paths:
         return [Link(None, found.rule, found.outcome, found.confidence)]
-    targets = [(found.index or resolver.index).node_at(path) for path in found.paths]
+    targets = [(found.within or resolver.index).node_at(path) for path in found.paths]
     return [Link(target, found.rule, found.outcome, found.confidence) for target in targets if target]
 
 
@@ -188,7 +188,7 @@ def _pattern_hits(spot: Spot, role: FileRole, resolver: PathResolver) -> Iterato
     if not is_used or (not is_glob and re.search(r"[<\[]", spot.token) and not spot.is_loaded):
         return
     found = resolver.resolve(f"{folder}/")
-    if len(found.paths) != 1 or found.index:
+    if len(found.paths) != 1 or found.within:
         return
     paths = resolver.index.matching(found.paths[0], join("", pattern[len(folder) + 1 :]))
     if is_glob and len(paths) == 1:
