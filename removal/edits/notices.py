@@ -14,7 +14,7 @@ from .actions import plain_name
 from .formats.delimited import records_of, unquoted
 from .formats.entries import Entry, entry_at
 from .formats.tables import cells_of
-from .parsing import new_problem
+from .parsing import delimiter_of, new_problem
 from .splices import Splice, apply_splices, indent_of, line_end, line_start, newline_at, next_line
 from .syntax import SCRIPT_LANGUAGES, blocks_of, language_of, parse, parts_of
 
@@ -163,7 +163,10 @@ def _entry_description(text: str, language: str, offset: int) -> list[int]:
         header, *records = records_of(text)
         column = next((at for at, field in enumerate(header) if "description" in text[slice(*field)].lower()), None)
         record = next((record for record in records if record[0][0] <= offset < record[-1][1]), [])
-        return [unquoted(text, record[column])[0]] if column is not None and column < len(record) else []
+        if column is None or column >= len(record):
+            return []
+        field = unquoted(text, record[column])
+        return [] if field == record[column] and delimiter_of(text) == ";" else [field[0]]  # A notice may hold one.
     if element := re.search(r"<item\s[^<>]*(?<!/)>|\sdescription=\"", line):
         return [offset + element.end()]
     if line.lstrip().startswith("|"):

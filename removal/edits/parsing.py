@@ -135,7 +135,9 @@ def _check_xml(text: str) -> None:
 
 
 def delimiter_of(text: str) -> str:
-    return max(",\t;", key=re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0]).count)
+    """The one on most of the first lines, so that a title above the header does not mislead."""
+    lines = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")[:20]
+    return max(",\t;", key=lambda mark: (sum(mark in line for line in lines), "".join(lines[:3]).count(mark)))
 
 
 def _check_csv(text: str) -> str | None:

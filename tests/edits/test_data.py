@@ -88,6 +88,8 @@ WARNING = "# WARNING: pilot was removed, so this is disabled."
         ),
         ("a.toml", "package", STUB, 'dependencies = ["«pilot»>=1", "b"]\n', 'dependencies = ["b"]\n'),
         ("a.csv", "row", REMOVE, 'name,about\n«pilot»,"a\n""b"", c"\nclerk,d\n', "name,about\nclerk,d\n"),
+        ("a.csv", "cell", REMOVE, "Crew\nname;next;x\nclerk;«pilot»;1\n", "Crew\nname;next;x\nclerk;;1\n"),
+        ("a.csv", "name", REMOVE, "name;about;x\nclerk;Helps «pilot» out;\n", None),
         ("a.csv", "cell", REMOVE, "name;next;x\nclerk;«pilot»;1\n", "name;next;x\nclerk;;1\n"),
         ("a.csv", "cell", REMOVE, 'name,next\nclerk,"a,«pilot»:fly"\n', 'name,next\nclerk,"a"\n'),
         (

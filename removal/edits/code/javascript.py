@@ -38,6 +38,8 @@ def plan_javascript(site: Site, language: str) -> Edit:
 
 def _plan_string(site: Site, language: str) -> Edit:
     """Only an item of a list in a configuration file is safe to take out."""
+    if node_at(language, site.text, site.start, site.end).type == "comment":
+        return manual("It is in a comment, which needs rewording.")
     entry = entry_at(language, site.text, site.start, site.end)
     is_listed = entry and entry.is_item and entry.scalar == (site.start, site.end)
     is_configuration = re.search(r"\.config\.|rc\.|sidebars?\.", site.request.reference.path)

@@ -46,7 +46,10 @@ class _Import(NamedTuple):
 
 
 def plan_python(site: Site) -> Edit:
-    statement = enclosing(node_at("python", site.text, site.start, site.end), *IMPORTS)
+    node = node_at("python", site.text, site.start, site.end)
+    if node.type == "comment":
+        return manual("It is in a comment, which needs rewording.")
+    statement = enclosing(node, *IMPORTS)
     if statement is None:
         is_absolute = site.action is CleanupAction.REDIRECT and not site.token.startswith(".")
         if is_absolute and (dotted := _respell_module(site, site.token)):

@@ -45,7 +45,10 @@ def plan_csv(site: Site) -> Edit:
         edit = removal(cut_lines(text, record[0][0], record[-1][1]))
         edit = edit._replace(peers=[text[slice(*other[column])] for other in others] if site.wants_peers else ())
         return edit if len(records) > 2 else edit.warning("The table has no records left.")
-    return (drop_value(cell, ",;|") or plan_prose(cell)).shifted(start)
+    edit = (drop_value(cell, ",;|") or plan_prose(cell)).shifted(start)
+    if (start, end) == record[column] and any(delimiter_of(text) in splice.text for splice in edit.splices):
+        return manual("A note would hold the delimiter, and this field is not quoted.")
+    return edit
 
 
 def _is_subject(text: str, header: list[Span], column: int) -> bool:

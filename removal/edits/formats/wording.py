@@ -1,4 +1,7 @@
-"""What a prompt says in the place of something removed. With no colon, comma or quote, it fits in any value."""
+"""What a prompt says in the place of something removed. With no colon, comma or quote, it fits in any value.
+
+The scanner makes no reference from a name that these words follow, so a namesake never takes its place.
+"""
 
 from ..actions import CleanupAction
 from ..splices import Site
