@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..graph.access import Caller
 from ..graph.errors import Code, ExciseError
 from ..graph.stores.port import Store
 from ..graph.workspace import Clock, Workspace, system_clock
-from ..schema.context import Context
 from .settings import Settings
 from .tokens import Tokens
+
+if TYPE_CHECKING:
+    from ..schema.context import Context
 
 DEFAULT_WORKSPACE = "default"
 
@@ -44,7 +46,9 @@ class Service:
             self._workspaces.setdefault(name, workspace)
         return self._workspaces[name]
 
-    def context(self, workspace: str, caller: Caller) -> Context:
+    def context(self, workspace: str, caller: Caller) -> "Context":
+        from ..schema.context import Context
+
         if not caller.may_enter(workspace):
             raise ExciseError(Code.FORBIDDEN, f"The token {caller.name} is not for the workspace {workspace[:120]!r}.")
         return Context(self.workspace(workspace), self.settings, caller, self.tokens)

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_valid
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from ..graph.errors import Code, ExciseError
-from ..schema.context import Options
+from ..schema.options import Options
 
 Names = Annotated[list[str], NoDecode]
 

@@ -61,7 +61,8 @@ def soak(bench, seconds):
             except (OSError, http.client.HTTPException):
                 outcomes["replica down"] += 1
             except RuntimeError as error:
-                assert (code := error.args[0][0]["extensions"]["code"]) in PASSING, error
+                code = error.args[0][0]["extensions"]["code"]
+                assert code in PASSING, error
                 outcomes[code] += 1
             time.sleep(0.02)
 

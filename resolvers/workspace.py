@@ -2,11 +2,8 @@
 
 from datetime import datetime
 
-import numpy as np
-
-from ..graph.index import ALL_TYPES, KIND_CODE
+from ..graph.census import take_census
 from ..graph.stores.port import EventFilter
-from ..graph.walks import CONTAINS_BIT
 from ..graph.workspace import stamp
 from ..schema.context import Info
 from ..schema.graph import Change
@@ -22,13 +19,13 @@ operations = Operations()
 def workspace(info: Info) -> Workspace:
     """The workspace that this request is about. Over HTTP, the header X-Excise-Workspace chooses it."""
     view = info.context.view
-    by_kind = np.bincount(view.index.nodes.kind, minlength=len(KIND_CODE) + 1).tolist()
+    kinds, dependencies = take_census(view.index)
     return Workspace(
         name=info.context.workspace.name,
         revision=view.head.revision,
-        node_count=sum(by_kind[1:]),
-        dependency_count=len(view.index.live_edges(ALL_TYPES & ~CONTAINS_BIT)),
-        kinds=[KindCount(kind=kind, count=by_kind[code]) for kind, code in KIND_CODE.items()],
+        node_count=sum(kinds.values()),
+        dependency_count=dependencies,
+        kinds=[KindCount(kind=kind, count=count) for kind, count in kinds.items()],
         repositories=[Repository(name=name, gaps=gaps_of(r.gaps)) for name, r in sorted(view.repositories.items())],
     )
 

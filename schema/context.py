@@ -8,25 +8,16 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from typing import Any, Generic, Protocol, TypeVar
 
 import strawberry
-from pydantic import Field, PositiveInt
 
-from ..findings.options import FindingsOptions
 from ..graph import model
 from ..graph.access import Caller, Role, TokenInfo
 from ..graph.errors import Code, ExciseError
 from ..graph.workspace import View, Workspace
-from ..lifecycle.options import LifecycleOptions
+from . import enums  # noqa: F401  # They must be described before any type meets them.
+from .options import Options
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
-
-
-class Options(LifecycleOptions, FindingsOptions):
-    max_page: PositiveInt = Field(default=5000, description="The largest `first`.")
-    max_batch: PositiveInt = Field(default=100_000, description="The most items in one list argument.")
-    max_cost: PositiveInt = Field(
-        default=500_000, description="The work of one request: 1 for each row returned, 2,000 for each graph walk."
-    )
 
 
 class TokenKeeper(Protocol):

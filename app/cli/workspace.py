@@ -40,34 +40,39 @@ def scan(
 ) -> None:
     """Read the workspace's repositories."""
     if session.server and not paths:
-        session.graphql("mutation { scan { revision } }")
-    else:
-        from ..upkeep import bring_up_to_date
+        revision = session.graphql("mutation { scan { revision } }")["scan"]
+        session.show(revision, lambda console, _: console.print(f"Scanned. The revision is {revision['revision']}."))
+        return
+    from ...graph.census import take_census
+    from ..upkeep import bring_up_to_date
 
-        roots = folders(paths or [])
-        if roots:
-            session.root = roots[0]
-        elif not session.workspace.repositories():
-            session.root = session.root or Path.cwd().resolve()
-            roots = [session.root]
-            del session.workspace
-        with session.progress("Scanning") as progress:
-            bring_up_to_date(session.workspace, session.settings, roots, session.caller.name, progress)
-    session.show(_summary(session), print_summary)
+    roots = folders(paths or [])
+    if roots:
+        session.root = roots[0]
+    elif not session.workspace.repositories():
+        session.root = session.root or Path.cwd().resolve()
+        roots = [session.root]
+        del session.workspace
+    with session.progress("Scanning") as progress:
+        bring_up_to_date(session.workspace, session.settings, roots, session.caller.name, progress)
+    view = session.workspace.view()
+    summary = {
+        "workspace": session.workspace.name,
+        "revision": view.head.revision,
+        "gaps": [gap._asdict() for gap in view.gaps],
+    }
+    kinds, dependencies = take_census(view.index)
+    session.show(
+        summary | {"nodes": {kind.value: n for kind, n in kinds.items()}, "dependencies": dependencies}, _print_scan
+    )
 
 
-def _summary(session: Session) -> dict[str, Any]:
-    fields = "name revision nodeCount dependencyCount kinds { kind count } repositories { name gaps { path reason } }"
-    return session.graphql(f"{{ workspace {{ {fields} }} }}")["workspace"]
-
-
-def print_summary(console: "Console", workspace: dict[str, Any]) -> None:
-    kinds = ", ".join(f"{kind['count']:,} {kind['kind'].lower()}" for kind in workspace["kinds"] if kind["count"])
-    sizes = f"{workspace['nodeCount']:,} nodes ({kinds}) and {workspace['dependencyCount']:,} dependencies"
-    console.print(f"Workspace {workspace['name']} has {sizes}.")
-    for repository in workspace["repositories"]:
-        for gap in repository["gaps"]:
-            console.print(printable(f"gap: {repository['name']}:{gap['path']}: {gap['reason']}"), style="yellow")
+def _print_scan(console: "Console", summary: dict[str, Any]) -> None:
+    kinds = ", ".join(f"{count:,} {kind.lower()}" for kind, count in summary["nodes"].items() if count)
+    sizes = f"{sum(summary['nodes'].values()):,} nodes ({kinds}) and {summary['dependencies']:,} dependencies"
+    console.print(f"Workspace {summary['workspace']} has {sizes}.")
+    for gap in summary["gaps"]:
+        console.print(printable("gap: {repository}:{path}: {reason}".format(**gap)), style="yellow")
 
 
 @command(app)
