@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...graph.model import Confidence, FileRole, Node, Reference, Strength
+from ...scan.forms import Form
 
 
 class CleanupAction(StrEnum):
@@ -85,6 +86,8 @@ def untouched(request: Request) -> Cleanup | None:
         return None
     if reference.role is FileRole.GENERATED:
         return Cleanup(reference, action, "This file is generated: regenerate it.")
+    if reference.form == Form.VARIABLE:
+        return Cleanup(reference, action, f"It uses a key that named {request.target.name}: check the step around it.")
     if reference.confidence is Confidence.POSSIBLE:
         return Cleanup(reference, action, f"It is not certain that this means {request.target.name}.")
     return Cleanup(reference, action, "Left for a person as asked.")
