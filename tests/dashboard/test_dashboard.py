@@ -48,7 +48,7 @@ def test_search_impact_remove_and_restore(page, server):
     assert "code=" not in page.url
 
     page.get_by_role("combobox", name="Search the graph").fill("transl")
-    page.get_by_role("option").first.click()
+    page.get_by_role("listbox").get_by_role("option").first.click()
     arrived(page, "translator")
     follow(page, "What if it goes?")
     arrived(page, "What if translator goes?")

@@ -98,10 +98,8 @@ def test_a_hub_is_grouped_and_says_so_and_its_group_opens(embedded_api):
     assert subgraph["note"] == "2,992 nodes are in groups."
     optional = groups[1]["id"]
     assert sizes(drawn(embedded_api, focus=["hub"], more=[optional]))[optional] == 100 - MORE_STEP
-    listed = embedded_api(
-        'query ($id: ID!) { subgraph(input: {focus: ["hub"]}) { members(id: $id, first: 2) { totalCount nodes { id } } } }',
-        id=optional,
-    )
+    members = "members(id: $id, first: 2) { totalCount nodes { id } }"
+    listed = embedded_api('query ($id: ID!) { subgraph(input: {focus: ["hub"]}) { ' + members + " } }", id=optional)
     assert listed["subgraph"]["members"] == {"totalCount": 100, "nodes": [{"id": id_} for id_ in ids[2900:2902]]}
     for view in ("NEIGHBOURS", "IMPACT"):
         group = drawn(embedded_api, view=view, focus=["hub"])["nodes"][-2]["id"]
@@ -163,7 +161,7 @@ def test_threads_draw_the_same_picture(shop):
 
 def test_the_command_writes_the_picture_of_the_api(shop, embedded_environment, tmp_path):
     done = run_excise(embedded_environment, "graph", "rates", "--impact", "-o", tmp_path / "out.svg")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "1 further link is not drawn.\n")
     assert (tmp_path / "out.svg").read_text() == drawn(shop, view="IMPACT", focus=["rates"])["svg"]
 
 
