@@ -88,7 +88,7 @@ def _content(file: str) -> tuple[bytes, str]:
 def _has_stray_zero(data: bytes) -> bool:
     """Source code may hold a zero byte in a string. It is still text if nothing else in it says otherwise."""
     head = data[:8000]
-    return head.count(0) * 100 < len(head) and not re.search(rb"[\x01-\x08\x0e-\x1a]", head)
+    return head.count(0) <= 2 + len(head) // 100 and not re.search(rb"[\x01-\x08\x0e-\x1a]", head)
 
 
 def _without_text(path: str, config: ScanConfig, digest: str | None, gap: str | None) -> ReadFile:

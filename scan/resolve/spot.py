@@ -24,9 +24,11 @@ _OPTIONAL = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
-    r"\b(?:e\.g\.?|eg|i\.e\.|examples?|such as|like|for instance|sample|converts?|wrong|bad|avoid|instead of)(?![\w/-])"
-    r"|correct:|[❌✗]"
+    r"\b(?:e\.g\.?|eg|i\.e\.|examples?|such as|like|for instance|sample|converts?"
+    r"|wrong|bad|invalid|avoid|instead of)(?![\w/-])|correct:|[❌✗]"
 )
+_NEW_ORDER = re.compile(r"(?:[):;,|]|\. |then) *\**(?:read|load|run|use|see|follow|execute)\b")
+_MESSAGE = re.compile(r"""\b(?:echo|printf|print_\w+|log\w*|die|warn)\s+(?:-\w+ )?["'][^"'(`]*$""")
 _WRITES = re.compile(
     r"\b(?:creat|writ|sav|generat|output|produc|append|stor|sc?affold|emit|renam|delet|remov)\w*\b(?![/.-]\w)[^.;]*$"
     r"|(?:\s>>?|\s-o|--out[\w-]*[ =]|\b(?:mkdir|touch|tee|rm|cp|mv)\b.*)\s*\S*$",
@@ -100,7 +102,14 @@ class Spot:
         return self.before[-1:] in ("`", '"', "'") and self.after[:1] == self.before[-1:]
 
     @property
+    def is_message(self) -> bool:
+        """A script only prints it."""
+        return self.source.suffix in SCRIPTS and _MESSAGE.search(self.before) is not None
+
+    @property
     def is_shell(self) -> bool:
+        if self.is_message:
+            return False
         if self.source.suffix in SCRIPTS and (self.source.suffix or self.source.text.startswith("#!")):
             return True
         is_script = self.source.name in ("Makefile", "Dockerfile", "justfile") or ".husky/" in self.source.path
@@ -115,11 +124,14 @@ class Spot:
 
     @property
     def is_optional(self) -> bool:
-        return _OPTIONAL.search(self.before) is not None
+        return self.is_message or _OPTIONAL.search(self.before) is not None
 
     @cached_property
     def is_example(self) -> bool:
-        return _EXAMPLE.search(self.before[-100:].lower()) is not None
+        before = self.before[-100:].lower()
+        found = _EXAMPLE.search(before)
+        # In "for jobs like these: read a.md" the example has ended.
+        return found is not None and not _NEW_ORDER.search(before, found.end())
 
     @property
     def is_in_example(self) -> bool:

@@ -185,7 +185,7 @@ def toml_fields(text: str, start: int, end: int) -> list[Field]:
     return fields
 
 
-_HEADER = re.compile(r'^(?:"[^"\n]*"|[^,;\t|"\n]*)([,;\t|]) ?"?[\w-]+(?: [\w-]+)?"?(?:\1|\r?$)', re.MULTILINE)
+_HEADER = re.compile(r'^(?:"[^"\n]*"|[^,;\t|"\n]*)([,;\t|]) *"? *[\w-]+(?: [\w-]+)? *"? *(?:\1|\r?$)', re.MULTILINE)
 
 
 def csv_fields(text: str, start: int, end: int) -> list[Field]:
@@ -199,7 +199,8 @@ def csv_fields(text: str, start: int, end: int) -> list[Field]:
     cells: list[tuple[int, int, str]] = []
     for found in cell.finditer(text, start, end):
         part = 2 if found[1] is None else 1
-        cells.append((*found.span(part), found[part].replace('""', '"').strip()))
+        first = found.end(part) - len(found[part].lstrip())
+        cells.append((first, first + len(found[part].strip()), found[part].replace('""', '"').strip()))
         if found[3] == separator:
             continue
         if header:

@@ -36,6 +36,7 @@ KIT = {
          TONE, "entry", "IMPORTANT"),
         ("├── kit/rules/tone.md", TONE, TONE, "listing", "OPTIONAL"),
         ("See skills/audit/scripts/", "skills/audit/scripts/", AUDIT, "path", "IMPORTANT"),
+        ("For jobs like this: read rules/tone.md", "rules/tone.md", TONE, "path", "CRITICAL"),
         ("Run /audit now", "audit", AUDIT, "slash-command", "CRITICAL"),
         ("You could try `/audit`", "audit", AUDIT, "slash-command", "IMPORTANT"),
         ("Hand the draft to the `pilot` agent.", "pilot", PILOT, "name", "CRITICAL"),
@@ -127,8 +128,15 @@ def test_later_uses_of_a_path_variable_are_listed(scan):
 
 @pytest.mark.parametrize("above", ["", "\ufeff", "Our menu\n\n", "Our menu;;\n;;\n", "sep=;\n"])
 def test_a_table_as_a_spreadsheet_saves_it(scan, above):
-    found = scan(KIT | {"help.csv": f"{above}Skill;Agent;Note\r\naudit;pilot;a, b, c\r\n".encode()})
+    found = scan(KIT | {"help.csv": f"{above}Skill; Agent ;Note\r\naudit; pilot ;a, b, c\0\r\n".encode()})
     assert found.found("help.csv", "form") == [("audit", AUDIT, "row"), ("pilot", PILOT, "cell")]
+
+
+def test_a_script_needs_what_it_runs_more_than_what_it_prints(scan):
+    script = '. "$SCRIPT_DIR/lib.sh"\n. "$SCRIPT_DIR/gone.sh"\necho "Run /audit next"'
+    found = scan(KIT | {"bin/go.sh": script, "bin/lib.sh": ""})
+    assert found.needs("bin/go.sh") == {"bin/lib.sh": "CRITICAL", AUDIT: "IMPORTANT"}
+    assert found.broken == [("bin/go.sh", "$SCRIPT_DIR/gone.sh")]
 
 
 def test_roles(scan):

@@ -81,6 +81,8 @@ def _is_relied_on(spot: Spot, found: Found, usage: Usage, resolver: PathResolver
     is_used = usage.form not in _RUNNING_TEXT or spot.is_loaded
     if found.rule == "owner" and found.confidence is Confidence.LIKELY:
         return spot.is_loaded  # Not even its folder is there.
+    if usage.form is Form.SHELL and resolver.unit and re.fullmatch(r"\./[^/]+(?<!\.sh|\.py|\.js)", spot.token):
+        return False  # A skill's script works on the files of the project that it runs in.
     if found.rule == "repository":
         return usage.form is Form.SHELL  # Only its first folder is there.
     if found.rule == "folder" and spot.token.startswith("./") and not resolver.unit:

@@ -18,6 +18,7 @@ PLACEHOLDER = re.compile(r"\$?\{+([^{}]*)\}+|\$(\w+)|<([^<>]*)>|\[([^][]*)\]|%(\
 _SKILL_ROOT = re.compile(r"skill|^base.?dir$")
 _PLUGIN_ROOT = re.compile(r"plugin.?(?:root|dir|path)|extension.?path")
 _PROJECT_ROOT = re.compile(r"(?:project|repo|repository|workspace).?(?:root|dir|folder)|^repository$|workspace$|^pwd$")
+_OWN_FOLDER = re.compile(r"_?(?:script_?dir|here|this_dir)")
 _RUN_TIME = re.compile(r"out|artifact|te?mp|dest|target|config_source|story|phase|run|session|work|knowledge|cache")
 _GITHUB = re.compile(r"(?:github\.com/([\w.-]+/[\w.-]+)/(?:blob|tree|raw)|githubusercontent\.com/([\w.-]+/[\w.-]+))"
                      r"/(?:refs/heads/)?(?!v?\d+\.|[0-9a-f]{40})[^/]+/([^?#&]+)")  # fmt: skip
@@ -115,6 +116,8 @@ class PathResolver(SuffixSearch):
             return self._under([self.unit.folder], rest, "owner") or broken("owner")
         if anchor == "bmad_folder":
             return self._installed(f"_bmad/{rest}", nearby) or ELSEWHERE
+        if _OWN_FOLDER.fullmatch(anchor) and self.path.endswith((".sh", ".bash")):
+            return self._under([self.folder], rest, "script-folder") or broken("script-folder")
         if _RUN_TIME.search(anchor) or _ANY_PROJECTS.fullmatch(rest):
             return ELSEWHERE
         # A variable that nothing here defines, such as $SCRIPT_DIR.
