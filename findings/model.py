@@ -33,6 +33,8 @@ RULE_CATEGORIES = {
     "layer-violation": Category.ARCHITECTURE,
     "forbidden-dependency": Category.ARCHITECTURE,
     "stale-rule": Category.ARCHITECTURE,
+    "risky-deletion": Category.ARCHITECTURE,
+    "unread-file": Category.ARCHITECTURE,
     "cycle": Category.ARCHITECTURE,
     "orphan": Category.ARCHITECTURE,
     "single-point-of-failure": Category.ARCHITECTURE,

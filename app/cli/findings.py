@@ -9,7 +9,9 @@ from ...findings.model import Category, Severity
 from ...graph.errors import Code, ExciseError
 from ...graph.model import NodeKind
 from ...scan.text import decode
+from . import findings_local
 from .commands import command
+from .findings_local import Paths
 from .impact import STYLES, Limit
 from .session import Session, printable
 
@@ -17,8 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 app = typer.Typer()
-
-Paths = Annotated[list[str] | None, typer.Argument(help="Only these files or folders, from the repository's root.")]
+app.add_typer(findings_local.app)
 
 _FINDINGS = """query (
   $limit: Int!, $rules: [String!], $categories: [FindingCategory!], $severities: [FindingSeverity!], $paths: [String!]

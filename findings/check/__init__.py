@@ -1,0 +1,1 @@
+"""The CI gate: what a change affects, and what it newly breaks."""

@@ -1,0 +1,51 @@
+"""References that a change leaves pointing at nothing.
+
+A name in a sentence is a reference only while something has that name, so a plain scan cannot see it break. The changed
+tree is therefore scanned once more with what was deleted or renamed put back.
+"""
+
+from collections import defaultdict
+
+from ...graph.model import Confidence, FileRole, Node, Outcome, Reference, Strength
+from ...scan.forms import Form
+from ...scan.snapshot import Snapshot, scan_roots
+from .base import Base
+
+# These lose nothing but one of their matches.
+_OPEN_FORMS = (Form.GLOB, Form.COMPUTED, Form.DATA_FLOW)
+
+
+def vanished(before: Snapshot, after: Snapshot) -> list[Node]:
+    """The nodes that have gone, or go by another name now."""
+    names = {node.id: {node.name, *node.aliases} for node in after.rows.nodes}
+    return [node for node in before.rows.nodes if node.name not in names.get(node.id, ())]
+
+
+def leftover_references(base: Base, gone: list[Node], after: Snapshot) -> list[Reference]:
+    ((name, scanned),) = after.roots.items()
+    restored = {node.path: base.earlier[node.path] for node in gone if node.path and base.earlier.get(node.path)}
+    if not restored:
+        return []
+    undone = scan_roots({name: scanned.root}, configs=after.configs, previous=after, overlay={name: restored})
+    answered = defaultdict(list)
+    for r in after.rows.references:
+        if r.target and (r.confidence is not Confidence.POSSIBLE or r.outcome is Outcome.AMBIGUOUS):
+            answered[r.path, r.line].append((r.column, r.column + len(r.token)))
+    ids = {node.id for node in gone}
+    return [
+        r
+        for r in undone.rows.references
+        if r.target in ids
+        and r.path not in restored
+        and r.confidence is not Confidence.POSSIBLE
+        and r.form not in _OPEN_FORMS
+        and not any(start < r.column + len(r.token) and r.column < end for start, end in answered[r.path, r.line])
+    ]
+
+
+def is_certain(reference: Reference) -> bool:
+    """Whether it should stop a merge. A name in the docs or a comment may only tell of what used to be."""
+    if reference.role is FileRole.GENERATED:
+        return False
+    is_needed = reference.severity in (Strength.CRITICAL, Strength.IMPORTANT)
+    return reference.outcome is Outcome.BROKEN or reference.confidence is Confidence.EXACT or is_needed
