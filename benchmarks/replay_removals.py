@@ -16,12 +16,27 @@ from excise.findings.check.gate import check
 from excise.findings.options import FindingsOptions
 
 
+def git(root, *arguments, given=""):
+    return subprocess.run(
+        ["git", *arguments], cwd=root, input=given, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def empty_missing_files(root, commits):
+    """A mirror may leave out large files, such as pictures."""
+    objects = git(root, "rev-list", "--objects", "--no-walk", "--missing=print", *commits).split("\n")
+    empty = git(root, "hash-object", "-w", "--stdin").strip()
+    updates = "".join(f"update refs/replace/{line[1:]} {empty}\n" for line in objects if line.startswith("?"))
+    git(root, "update-ref", "--stdin", given=updates)
+
+
 def replay(entry, mirrors, scratch):
     root = scratch / entry["repo"].partition("/")[2]
     if not root.exists():
         mirror = mirrors / entry["repo"].replace("/", "+") / "repo"
-        subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", mirror, root], check=True)
-    subprocess.run(["git", "checkout", "--quiet", "--force", "--detach", entry["commit"]], cwd=root, check=True)
+        git(scratch, "clone", "--quiet", "--shared", "--no-checkout", mirror, root)
+    empty_missing_files(root, [entry["commit"], entry["parent"]])
+    git(root, "checkout", "--quiet", "--force", "--detach", entry["commit"])
     started = time.process_time()
     verdict = check(root, FindingsOptions(home=scratch / "home"), entry["parent"])
     reported = {finding.location.path for finding in verdict.failures + verdict.warnings if finding.location}

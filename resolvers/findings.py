@@ -30,7 +30,8 @@ def _catalog(context: Context) -> Catalog:
 def hotspots(info: Info, first: First = 20, kind: NodeKind | None = None) -> list[Hotspot]:
     """Nodes ranked by how many others would break without them, then by id."""
     context = info.context
-    context.spend(10 * context.WALK_COST + page_size(context, first))
+    first = page_size(context, first)
+    context.spend(10 * context.WALK_COST + first)
     ranked = ranking.hotspots(context.view.index, first, kind)
     return [Hotspot(node=node_at(context, id_), breaks=breaks) for id_, breaks in ranked]
 

@@ -47,5 +47,7 @@ def is_certain(reference: Reference) -> bool:
     """Whether it should stop a merge. A name in the docs or a comment may only tell of what used to be."""
     if reference.role is FileRole.GENERATED:
         return False
+    if reference.role is FileRole.TEST and reference.outcome is Outcome.BROKEN:
+        return reference.form == Form.IMPORT  # Tests name missing things on purpose.
     is_needed = reference.severity in (Strength.CRITICAL, Strength.IMPORTANT)
     return reference.outcome is Outcome.BROKEN or reference.confidence is Confidence.EXACT or is_needed

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 import orjson
 
+from ...graph import markdown as blocks
 from ...graph.export.diagrams import as_mermaid
 from ...graph.export.excerpt import Excerpt
 from ...graph.impact import Impact
 from ...graph.model import DependencyType
 from ...graph.risk import counted
-from ...lifecycle.report import blocks
 from ..model import Finding
 from .gate import Verdict
 

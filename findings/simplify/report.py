@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from ...lifecycle.report import blocks
+from ...graph import markdown as blocks
 from ..model import Category, Finding, Severity
 from .fixes import Fix
 from .worktree import Worktree
