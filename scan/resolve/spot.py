@@ -142,17 +142,26 @@ class Spot:
         return _EXAMPLE.search(lead.lower()) is not None
 
     @property
+    def _sentence(self) -> tuple[str, str]:
+        """What stands before and after it, without a field's key or the neighbouring cells."""
+        if self.field is None:
+            return self.before, self.after
+        kept = min(len(self.before), self.start - self.field.start)
+        return self.before[len(self.before) - kept :], self.after[: max(0, self.field.end - self.end)]
+
+    @property
     def is_written(self) -> bool:
         """The file is something that the text makes or unmakes."""
         if self.field and re.search(
             r"out(?:put)?(?![a-z])|output|creates|dest|target|default|result", self.field.key, re.I
         ):
             return True
-        return _WRITES.search(self.before) is not None and not _LOADS.search(self.before[-30:])
+        before = self._sentence[0]
+        return _WRITES.search(before) is not None and not _LOADS.search(before[-30:])
 
     @property
     def may_be_absent(self) -> bool:
-        return _MAY_BE_ABSENT.search(f"{self.before} {self.after}") is not None
+        return _MAY_BE_ABSENT.search(" ".join(self._sentence)) is not None
 
     def structural_usage(self) -> Usage | None:
         """What its field or XML element makes of it. None in running text."""

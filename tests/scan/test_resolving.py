@@ -139,6 +139,14 @@ def test_a_script_needs_what_it_runs_more_than_what_it_prints(scan):
     assert found.broken == [("bin/go.sh", "$SCRIPT_DIR/gone.sh")]
 
 
+def test_words_in_a_key_or_another_cell_do_not_excuse_a_missing_file(scan):
+    files = {
+        "skills/audit/a.csv": "name,path\nCreate it if missing,./gone.md",
+        "skills/audit/a.yaml": "productPage: ./gone.md",
+    }
+    assert scan(KIT | files).broken == [(path, "./gone.md") for path in files]
+
+
 def test_roles(scan):
     line, roles = (
         "Run /audit",
