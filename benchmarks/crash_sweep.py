@@ -83,8 +83,8 @@ def scenarios(crew):
     yield "revert", do_revert, lambda: checkpoints[-1], reverting, checkpoint_and_remove
 
 
-def crashes(store):
-    for fault in (killed, failing):
+def crashes(store, only):
+    for fault in (fault for fault in (killed, failing) if only in (None, fault.__name__)):
         with scratch(store) as (folder, settings, api):
             crew = Project(api, folder, FILES)
             (crew.root / MAPS / "link").symlink_to("deep/run.sh")
@@ -187,13 +187,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["crashes", "neo4j-killed", "speed"])
     parser.add_argument("--neo4j")
+    parser.add_argument("--fault", choices=["killed", "failing"], help="Only kill -9, or only failed writes.")
     parser.add_argument("--files", type=int, default=1000)
     given = parser.parse_args()
     store = {"neo4j_uri": given.neo4j, "neo4j_password": os.environ["EXCISE_NEO4J_PASSWORD"]} if given.neo4j else {}
     if given.what == "speed":
         speed(store, given.files)
     elif given.what == "crashes":
-        crashes(store)
+        crashes(store, given.fault)
     else:
         neo4j_killed()
 

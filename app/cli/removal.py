@@ -77,12 +77,26 @@ def remove(
     is_followed = bool(session.server) or sys.stderr.isatty()
     variables = {"input": given, "confirm": confirm, "plan": plan_id, "wait": not is_followed, "key": key}
     removal = session.graphql(_REMOVE + RESULT, **variables)["remove"]
-    session.show(_followed(session, removal) if wait or not session.server else removal, print_result)
+    _show_result(session, _followed(session, removal) if wait or not session.server else removal)
 
 
 def ask_for(session: Session, name: str) -> str:
-    session.note(f"\nType {name} to confirm, or anything else to stop:")
-    return sys.stdin.readline().rstrip("\r\n")
+    """On a terminal, a slip of the hand gets another try."""
+    while True:
+        session.note(f"\nType {name} to confirm, or press Enter to cancel:")
+        typed = sys.stdin.readline().rstrip("\r\n")
+        if typed != name and typed.lower() in ("", "cancel"):
+            raise ExciseError(Code.CONFIRMATION_MISMATCH, "Cancelled without a confirmation. Nothing was changed.")
+        if typed == name or not sys.stdin.isatty():
+            return typed
+
+
+def _show_result(session: Session, removal: dict[str, Any]) -> None:
+    from .lifecycle_common import send_notifications
+
+    session.show(removal, print_result)
+    if removal["notify"] and removal["status"] != "RUNNING":
+        send_notifications(session)
 
 
 def _override(text: str) -> dict[str, str]:
@@ -134,7 +148,7 @@ def restore(
         # No scan is needed first: a restore compares the files themselves, and ends with one.
         recovery.recover(session.workspace, session.settings)
     id_ = _standing(session, what) or what
-    session.show(session.graphql(_RESTORE + RESULT, id=id_, reason=reason)["restore"], print_result)
+    _show_result(session, session.graphql(_RESTORE + RESULT, id=id_, reason=reason)["restore"])
 
 
 def _is_gzip(file: Path) -> bool:
@@ -213,7 +227,7 @@ def resume_removal(session: Session, id_: RemovalId) -> None:
     """Run an interrupted, failed or cancelled removal again."""
     session.bring_up_to_date()
     query = "mutation ($id: ID!) { resumeRemoval(removalId: $id, wait: false) { ...Result } }"
-    session.show(_followed(session, session.graphql(query + RESULT, id=id_)["resumeRemoval"]), print_result)
+    _show_result(session, _followed(session, session.graphql(query + RESULT, id=id_)["resumeRemoval"]))
 
 
 @command(app, "close-item")

@@ -146,6 +146,7 @@ def print_result(console: "Console", removal: dict[str, Any]) -> None:
         console.print(f"\nIts hard removal falls due on {removal['dueAt'][:10]}.")
     if removal["restoreCommand"]:
         backup = f"\nBackup, kept until {removal['backupExpiresAt'][:10]}: {removal['backupPath']}"
-        console.print(printable(f"{backup}\nTo undo it: {removal['restoreCommand']}"), soft_wrap=True)
+        record = f"Its record: excise removals {removal['id']}, and excise log"
+        console.print(printable(f"{backup}\n{record}\nTo undo it: {removal['restoreCommand']}"), soft_wrap=True)
     elif removal["status"] == "RUNNING":
         console.print(f"Follow it with: excise removals {removal['id']}")

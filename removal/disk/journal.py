@@ -15,9 +15,9 @@ from ...graph.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.locks import root_locks
 from .backup import Backup, read_backup
-from .changes import FileChange, Roots, read_entry, require_all_inside, same_content, shown
+from .changes import FileChange, Roots, disk_error, read_entry, require_all_inside, same_content, shown
 from .git import head_of
-from .writing import apply_changes, discard_spares, private_file, private_folder
+from .writing import apply_changes, discard, discard_spares, private_file, private_folder
 
 
 class Journal(NamedTuple):
@@ -40,7 +40,7 @@ def file_work(workspace: Workspace) -> Generator[Roots]:
         if stuck := settle_journals(workspace):
             raise ExciseError(Code.CONFLICT, stuck[0])
         for unfinished in _folder(workspace).glob("*.partial") if roots else ():
-            unfinished.unlink(missing_ok=True)
+            discard(unfinished)
         yield roots
 
 
@@ -76,9 +76,9 @@ def transact(workspace: Workspace, roots: Roots, path: Path, backup: Backup, com
             message = f"{later.message} The next start will finish or undo {operation}; its backup is {path}."
             raise InDoubtError(Code.UNAVAILABLE, message) from error
         if not has_landed or not isinstance(error, Exception):
-            file.unlink(missing_ok=True)
+            discard(file)
             raise
-    file.unlink(missing_ok=True)
+    discard(file)
 
 
 class InDoubtError(ExciseError):
@@ -104,6 +104,8 @@ def settle_journals(workspace: Workspace, *, keep_edits: bool = False) -> list[s
                 if file.exists():
                     _settle(workspace, journal, keep_edits)
                     file.unlink()
+            except OSError as error:
+                stuck.append(disk_error(file, "deleted", error).message)
             except ExciseError as error:
                 stuck.append(f"The operation {journal.operation} was interrupted, and is not undone yet. {error}")
     return stuck

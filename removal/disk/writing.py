@@ -36,8 +36,13 @@ def apply_changes(roots: Roots, changes: Sequence[FileChange], operation: str) -
 
 def discard_spares(roots: Roots, changes: Iterable[FileChange], operation: str) -> None:
     for change in changes:
-        with suppress(OSError):
-            _spare(roots[change.repository] / change.path, operation).unlink()
+        discard(_spare(roots[change.repository] / change.path, operation))
+
+
+def discard(file: Path) -> None:
+    """For tidying up, which must not turn what has succeeded into a failure."""
+    with suppress(OSError):
+        file.unlink()
 
 
 def _side_by_side(roots: Roots, step: _Step, changes: Sequence[FileChange]) -> None:
@@ -143,4 +148,4 @@ def private_file(path: Path) -> Generator[BinaryIO]:
     except OSError as error:
         raise disk_error(path, "written", error) from error
     finally:
-        partial.unlink(missing_ok=True)
+        discard(partial)

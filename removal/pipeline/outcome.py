@@ -1,10 +1,10 @@
 """What a run found and did: stored, and as a Markdown summary."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ...graph import markdown
 from ...graph.model import Json
 from ...graph.risk import listed
 from ...graph.workspace import Workspace
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from .run import Run
 
 _MOST_SHOWN = 100
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|#~&!$@]|(?<=:)/|(?<=www)\.")
 
 
 def save_result(run: "Run", plan: "Plan", findings: Sequence["Finding"], warnings: Sequence[str] = ()) -> None:
@@ -106,18 +105,16 @@ def summary_of(workspace: Workspace, removal: Removal) -> str:
         "Warnings": [*result.get("warnings", ()), *removal.notes],
         "Whom to tell": whom_to_tell(result),
     }
-    lines = [f"# {_text(title_of(removal))}", "", *(f"- {k}: {_text(v)}" for k, v in facts.items() if v)]
-    lines += ["", "| Stage | Status | Seconds | Evidence |", "|---|---|---|---|"]
-    for stage in removal.stages:
-        seconds = "" if stage.seconds is None else f"{stage.seconds:.2f}"
-        lines.append(f"| {stage.name} | {stage.status.lower()} | {seconds} | {_text(' '.join(stage.evidence[:5]))} |")
+    stages = [
+        (stage.name, stage.status, "" if stage.seconds is None else stage.seconds, " ".join(stage.evidence[:5]))
+        for stage in removal.stages
+    ]
+    blocks = [
+        markdown.heading(1, title_of(removal)),
+        markdown.bullets(f"{label}: {value}" for label, value in facts.items() if value),
+        markdown.table(("Stage", "Status", "Seconds", "Evidence"), stages),
+    ]
     for heading, items in sections.items():
-        if items:
-            lines += ["", f"## {heading}", "", *(f"- {_text(item)}" for item in items[:_MOST_SHOWN])]
-            lines += [f"- and {len(items) - _MOST_SHOWN:,} more"] if items[_MOST_SHOWN:] else []
-    return "\n".join(lines) + "\n"
-
-
-def _text(text: str) -> str:
-    """So that Markdown shows it as it is, on one line."""
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+        more = [f"and {len(items) - _MOST_SHOWN:,} more"] if items[_MOST_SHOWN:] else []
+        blocks += [markdown.heading(2, heading), markdown.bullets([*items[:_MOST_SHOWN], *more])] if items else []
+    return "\n\n".join(blocks) + "\n"

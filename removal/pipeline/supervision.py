@@ -86,14 +86,16 @@ def _outcome(run: Run, work: Callable[[Run], None]) -> tuple[bool, ExciseError |
         status, error = Status.FAILED, ExciseError(Code.UNAVAILABLE, message)
     if error:
         error.extensions["removalId"] = removal.id
-    if isinstance(error, InDoubtError) or (error and error.code is Code.UNAVAILABLE and removal.is_committed):
-        message = f"{error.message} The change is committed; the next start finishes the rest."
-        return False, ExciseError(Code.UNAVAILABLE, message, removalId=removal.id) if removal.is_committed else error
+    if isinstance(error, InDoubtError):
+        return False, error
     with suppress(ExciseError):
-        if error and removal.branch and removal.is_applying:
+        if error and removal.is_applying and not removal.is_committed:
             removal.is_committed = workspace.store.committed(workspace.name, removal.id) is not None
-            if not removal.is_committed:
+            if removal.branch and not removal.is_committed:
                 drop_branches(workspace, removal.branch, removal.id)
+        if error and error.code is Code.UNAVAILABLE and removal.is_committed:
+            message = f"{error.message} The change is committed; the next start finishes the rest."
+            return False, ExciseError(Code.UNAVAILABLE, message, removalId=removal.id)
         run.finish(status, error)
         return True, error
     return False, error

@@ -12,7 +12,7 @@ from ..disk.backup import Backup
 from ..disk.journal import roots_of
 from ..options import RemovalOptions
 from ..pipeline.run import at_work
-from ..records import RUNS, find_removal
+from ..records import RUNS, records_of
 from .restore import Act, restore, restore_backup
 
 
@@ -37,8 +37,10 @@ def restore_file(
     """
     id_, names = str(backup.about["id"]), list(backup.about["names"])
     is_known = re.fullmatch(r"\w{1,64}", id_) and workspace.store.value(workspace.name, RUNS, id_)
-    if is_known and find_removal(workspace, id_).is_committed:
+    if is_known and records_of(workspace, [id_]):
         return Restored(id_, names, restore(workspace, options, id_, caller, reason=reason, backup=backup).notes)
+    if is_known and len(workspace.nodes(backup.about["targets"])) == len(backup.about["targets"]):
+        return Restored(id_, names, ["It had been restored already, or never applied."])
     roots, archived = roots_of(workspace), backup.about["roots"]
     if into is not None and len(archived) == 1:
         backup = _renamed(backup, next(iter(archived)), _name_at(roots, into))

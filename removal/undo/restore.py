@@ -71,8 +71,10 @@ def commit_undo(
         workspace.commit(change_of(), revision, kind=act.kind, details=details, operation_id=operation, **who)
 
     transact(workspace, roots, path or Path(), backup, lambda: workspace.write(attempt))
-    if roots:
+    try:
         scan_workspace(workspace, act.actor)
+    except ExciseError as error:
+        raise ExciseError(error.code, f"The {act.kind} is done, but the scan after it failed. {error}") from error
 
 
 def restore(

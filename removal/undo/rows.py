@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
-from ...graph.model import Change, Dependency, Images, Json, Node, Record, Rows, State
+from ...graph.model import Change, Dependency, Images, Json, Node, Record, Rows
 from ...graph.stores.encoding import dump_rows, load_rows
 from ...graph.workspace import Workspace
 from ..records import removed_nodes
@@ -34,9 +34,7 @@ def rows_back(workspace: Workspace, graph: Images, edits: list[list[str]], notes
     nodes = {node.id: node for node in graph.before.nodes}
     for taken in workspace.nodes(nodes).values():
         _require_same(nodes[taken.id], taken)
-        nodes[taken.id] = (
-            nodes[taken.id]._replace(state=State.SOFT_REMOVED) if taken.state is State.SOFT_REMOVED else nodes[taken.id]
-        )
+        nodes[taken.id] = _with_later_settings(nodes[taken.id], taken)
     restorable = removed_nodes(workspace).keys() - nodes.keys()
 
     def exists(id_: str) -> bool:
@@ -79,3 +77,10 @@ def _require_same(archived: Node, taken: Node) -> None:
     if any(getattr(archived, field) != getattr(taken, field) for field in fields):
         message = f"Nothing was changed, because the id {taken.id!r} is taken by something different."
         raise ExciseError(Code.CONFLICT, message, node=taken.id)
+
+
+def _with_later_settings(archived: Node, taken: Node) -> Node:
+    """The node came back by itself. What people have set on it since is newer than the backup."""
+    fields = {field: getattr(taken, field) for field in taken.pinned if not field.startswith("facts.")}
+    pinned = tuple(sorted({*archived.pinned, *taken.pinned}))
+    return archived._replace(**fields, facts={**archived.facts, **taken.facts}, pinned=pinned, state=taken.state)

@@ -15,6 +15,7 @@ from support.crashes import (
     do_depend,
     do_remove,
     do_restore,
+    failing,
     killed,
     short_of_space,
     waiting_for,
@@ -43,6 +44,19 @@ def test_kill_at_every_step_of_a_restore(api, settings, tmp_path):
     there, back = lambda: crew.restore({"id": newest(crew)}), lambda: crew.remove("maps")
     ends = sweep(crew, settings, do_restore, lambda: newest(crew), killed, there, back)
     assert min(ends["before"], ends["after"]) > 3
+
+
+@pytest.mark.parametrize("step", ["after commit", "os.remove {home}/journals"])
+def test_a_failure_after_the_commit_leaves_a_removal_that_can_be_restored(project, embedded_settings, step):
+    crew = project()
+    before = restarted(crew)
+    assert (
+        Child(embedded_settings, do_remove, hard("pilot"), failing, step.format(home=crew.options.home)).outcome()
+        == "DONE"
+    )
+    assert PILOT not in restarted(crew)[0]
+    crew.restore({"id": newest(crew)})
+    assert restarted(crew) == before
 
 
 @pytest.fixture

@@ -234,3 +234,23 @@ def test_a_damaged_or_straying_archive_is_refused(archived, tmp_path):
         with pytest.raises(ExciseError) as raised:
             from_file(fresh, backup)
         assert (raised.value.code, fresh.state(), sorted(tmp_path.iterdir())) == (code, *before)
+
+
+def test_a_restore_keeps_what_was_set_on_a_node_that_came_back_by_itself(project):
+    crew = project()
+    removal = crew.remove("pilot")
+    crew.write(agent("pilot"))
+    crew.scan()
+    crew.api.upsert([{"id": f"crew:{PILOT}", "kind": "AGENT", "core": True}])
+    crew.restore(removal)
+    assert (crew.workspace.resolve("pilot").core, crew.read("README.md")) == (True, README)
+
+
+def test_a_backup_still_serves_after_its_removal_was_restored(project):
+    crew = project()
+    removal = crew.remove("pilot")
+    crew.restore(removal)
+    (crew.root / PILOT).unlink()
+    crew.scan()
+    from_file(crew, Path(removal["backupPath"]))
+    assert crew.state_of("pilot") == "ACTIVE"
