@@ -89,7 +89,7 @@ def _check_change(
 
     broken = new.references(Outcome.BROKEN)
     spots = {(r.path, r.line, r.column) for r in broken}
-    broken += [r for r in leftover_references(base, gone, after) if (r.path, r.line, r.column) not in spots]
+    broken += [r for r in leftover_references(base, gone, before, after) if (r.path, r.line, r.column) not in spots]
     was_broken = list(broken_findings(old.references(Outcome.BROKEN)))
     failures = fresh(was_broken, broken_findings(filter(is_certain, broken)))
     warnings = fresh([*was_broken, *failures], broken_findings(r for r in broken if not is_certain(r)))

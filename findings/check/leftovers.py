@@ -5,6 +5,7 @@ tree is therefore scanned once more with what was deleted or renamed put back.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ...graph.model import Confidence, FileRole, Node, Outcome, Reference, Strength
 from ...scan.forms import Form
@@ -21,31 +22,44 @@ def vanished(before: Snapshot, after: Snapshot) -> list[Node]:
     return [node for node in before.rows.nodes if node.name not in names.get(node.id, ())]
 
 
-def leftover_references(base: Base, gone: list[Node], after: Snapshot) -> list[Reference]:
+def leftover_references(base: Base, gone: list[Node], before: Snapshot, after: Snapshot) -> Iterator[Reference]:
+    """One that now leads to an older node of the same name is only POSSIBLE, since it may have meant that one."""
     ((name, scanned),) = after.roots.items()
     restored = {node.path: base.earlier[node.path] for node in gone if node.path and base.earlier.get(node.path)}
     if not restored:
-        return []
+        return
     undone = scan_roots({name: scanned.root}, configs=after.configs, previous=after, overlay={name: restored})
-    answered = defaultdict(list)
+    by_line = defaultdict(list)
     for r in after.rows.references:
-        if r.target and (r.confidence is not Confidence.POSSIBLE or r.outcome is Outcome.AMBIGUOUS):
-            answered[r.path, r.line].append((r.column, r.column + len(r.token)))
+        if r.target and (r.confidence is not Confidence.POSSIBLE or r.outcome is not Outcome.DYNAMIC):
+            by_line[r.path, r.line].append(r)
     ids = {node.id for node in gone}
-    return [
-        r
-        for r in undone.rows.references
-        if r.target in ids
-        and r.path not in restored
-        and r.confidence is not Confidence.POSSIBLE
-        and r.form not in _OPEN_FORMS
-        and not any(start < r.column + len(r.token) and r.column < end for start, end in answered[r.path, r.line])
-    ]
+    older = {node.id for node in before.rows.nodes} - ids
+    for r in undone.rows.references:
+        if r.target in ids and r.path not in restored and r.form not in _OPEN_FORMS:
+            now = [other for other in by_line[r.path, r.line] if _overlap(r, other)]
+            is_guess = r.confidence is Confidence.POSSIBLE
+            if not is_guess and not any(
+                o.confidence is not Confidence.POSSIBLE or o.outcome is Outcome.AMBIGUOUS for o in now
+            ):
+                yield r
+            elif older.issuperset(other.target for other in now) and _is_worth_a_look(r):
+                yield r._replace(confidence=Confidence.POSSIBLE)
+
+
+def _overlap(one: Reference, other: Reference) -> bool:
+    return other.column < one.column + len(one.token) and one.column < other.column + len(other.token)
+
+
+def _is_worth_a_look(reference: Reference) -> bool:
+    """A persona, or a name that is no common word."""
+    is_distinct = reference.form == Form.PERSONA or not reference.token.isalpha()
+    return is_distinct and reference.role in (FileRole.LIVE, FileRole.DOCS)
 
 
 def is_certain(reference: Reference) -> bool:
     """Whether it should stop a merge. A name in the docs or a comment may only tell of what used to be."""
-    if reference.role is FileRole.GENERATED:
+    if reference.role is FileRole.GENERATED or (reference.target and reference.confidence is Confidence.POSSIBLE):
         return False
     if reference.role is FileRole.TEST and reference.outcome is Outcome.BROKEN:
         return reference.form == Form.IMPORT  # Tests name missing things on purpose.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ...graph.index import ALL_TYPES
-from ...graph.model import STRENGTH_RANK, FileRole, Node, Outcome, Reference, State, Strength
+from ...graph.model import STRENGTH_RANK, Confidence, FileRole, Node, Outcome, Reference, State, Strength
 from ...graph.walks import CONTAINS_BIT
 from ...scan.config import path_matcher
 from ..model import Finding, Location, Severity
@@ -41,10 +41,14 @@ def broken_findings(references: Iterable[Reference]) -> Iterator[Finding]:
     for (_, path, token), group in groups.items():
         first = group[0]
         is_generated = first.role is FileRole.GENERATED
+        # The gate also passes references whose target a change took away.
+        is_guess = all(r.target and r.confidence is Confidence.POSSIBLE for r in group)
         yield Finding(
             "broken-reference",
-            Severity.LOW if is_generated else SEVERITY_OF[strongest(group)],
-            f"{path} refers to {token}, which does not exist.",
+            Severity.LOW if is_generated or is_guess else SEVERITY_OF[strongest(group)],
+            f"{path} names {token}, which may mean {first.target}, now gone or renamed."
+            if is_guess
+            else f"{path} refers to {token}, which does not exist.",
             (first.source,),
             place(first),
             quoted(group),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.removals import NEEDS_PILOT, PILOT, agent, commit_all, git, tree, write
+from support.removals import NEEDS_PILOT, PILOT, agent, commit_all, git, skill, tree, write
 
 PROJECT = Path(__file__).parents[2]
 FLY = ".claude/commands/fly.md"
@@ -47,6 +47,13 @@ def test_a_name_left_behind_fails_after_a_deletion_or_a_renaming_but_not_after_a
     assert failures(excise) == [("broken-reference", *BY_NAME)]
     write(root, {".claude/agents/air/route-planner.md": text})
     assert failures(excise, code=0) == []
+
+
+def test_a_name_that_falls_to_an_older_namesake_is_a_warning(excise, root):
+    write(root, skill("route-planner") | {".claude/commands/plan.md": "Then:\n\n- **route-planner**: finds the way\n"})
+    commit_all(root)
+    git(root, "rm", "-q", ".claude/agents/route-planner.md")
+    assert [f["location"]["path"] for f in excise("check --base HEAD --json")["warnings"]] == [*BY_NAME]
 
 
 def test_a_clean_removal_a_shifted_line_and_a_moved_old_fault_pass(excise, root):

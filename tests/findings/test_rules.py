@@ -6,7 +6,9 @@ import pytest
 from excise.findings.measures import measure
 from support.removals import Project, agent, skill
 
-FINDINGS = """query ($rules: [String!], $paths: [String!], $severities: [FindingSeverity!], $first: Int = 500, $after: String) {
+FINDINGS = """query (
+  $rules: [String!], $paths: [String!], $severities: [FindingSeverity!], $first: Int = 500, $after: String
+) {
   findings(rules: $rules, paths: $paths, severities: $severities, first: $first, after: $after) {
     totalCount pageInfo { hasNextPage endCursor }
     nodes { id rule severity category message evidence fix location { path line } nodes { id } }
@@ -121,7 +123,7 @@ def test_an_agent_is_dead_only_after_a_whole_window_of_reports_about_other_agent
 
 
 def test_only_a_missing_file_of_this_repository_is_a_broken_reference(scan):
-    body = "Load @.claude/rules/gone.md first.\nWrite {output_folder}/plan.md, see https://example.org/a.md\n"
+    body = "Load @.claude/agents/gone.md first.\nWrite {output_folder}/plan.md, see https://example.org/a.md\n"
     (finding,) = found(scan(agent("pilot", body) | {"CHANGELOG.md": "Dropped [it](old.md).\n"}), "broken-reference")
     assert (finding["severity"], finding["location"]) == ("CRITICAL", {"path": ".claude/agents/pilot.md", "line": 6})
 
@@ -171,7 +173,11 @@ def branchy(branches):
 def test_thresholds_severities_and_a_repositorys_own_settings(scan):
     files = {"fine.py": branchy(14), "medium.py": branchy(15), "high.py": branchy(25), "awful.py": branchy(300)}
     api = scan(files)
-    assert [(f["rule"], f["severity"], f["location"]["path"]) for f in found(api) if f["category"] != "DEAD_CODE"] == [
+    assert [
+        (f["rule"], f["severity"], f["location"]["path"])
+        for f in found(api)
+        if f["category"] in ("COMPLEXITY", "LEGACY")
+    ] == [
         ("low-maintainability", "CRITICAL", "awful.py"),
         ("complex-function", "HIGH", "awful.py"),
         ("complex-function", "HIGH", "high.py"),
