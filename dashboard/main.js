@@ -23,6 +23,7 @@ const VIEWS = new Map(
 );
 const main = document.getElementById("main");
 let latest = 0;
+let isOutdated = false;
 let drawnView = null;
 let stopFollowing = () => {};
 
@@ -30,7 +31,14 @@ async function enterWorkspace() {
   const { caller, workspace } = await graphql("{ caller { name role workspaces } workspace { name revision } }");
   Object.assign(session, { caller, workspace: workspace.name });
   drawHeader();
-  stopFollowing = followEvents(workspace.revision, draw, showLive);
+  stopFollowing();
+  stopFollowing = followEvents(workspace.revision, drawAfterPresent, showLive);
+}
+
+/** A new drawing discards an unfinished one, so a steady stream of commits would otherwise let none finish. */
+function drawAfterPresent() {
+  if (main.getAttribute("aria-busy") === "true") isOutdated = true;
+  else draw();
 }
 
 async function page() {
@@ -53,6 +61,7 @@ async function page() {
 
 async function draw() {
   const turn = ++latest;
+  isOutdated = false;
   main.setAttribute("aria-busy", "true");
   const content = await page().catch((error) => [h("h1", {}, "This view cannot be shown"), failure(error)]);
   const next = h("div", { class: "page" }, content);
@@ -68,7 +77,9 @@ async function draw() {
   }
   drawnView = view;
   await settled(next);
-  if (turn === latest) main.setAttribute("aria-busy", "false");
+  if (turn !== latest) return;
+  main.setAttribute("aria-busy", "false");
+  if (isOutdated) draw();
 }
 
 addEventListener("hashchange", draw);

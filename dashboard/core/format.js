@@ -11,10 +11,13 @@ export const words = (name) => name[0].toUpperCase() + name.slice(1).toLowerCase
 
 // A date with no time is the same day everywhere.
 export const day = (at) =>
-  at ? new Date(at).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: at.includes("T") ? undefined : "UTC" }) : UNKNOWN;
+  at
+    ? new Date(at).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: at.includes("T") ? undefined : "UTC" })
+    : UNKNOWN;
 
 export const moment = (at) => new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export const kindOf = (node) => node.subkind ?? node.kind.toLowerCase();
 
-export const namesOf = (nodes) => (nodes.length > 3 ? count(nodes.length, "node") : nodes.map(({ name }) => name).join(", "));
+export const namesOf = (nodes) =>
+  nodes.length > 3 ? count(nodes.length, "node") : nodes.map(({ name }) => name).join(", ");

@@ -26,7 +26,13 @@ export const columns = (layout, ...children) => h("div", { class: `columns ${lay
 
 export const stack = (...children) => h("div", { class: "stack" }, children);
 
-export const bullets = (items) => items.length > 0 && h("ul", { class: "bullets" }, items.map((item) => h("li", {}, item)));
+export const bullets = (items) =>
+  items.length > 0 &&
+  h(
+    "ul",
+    { class: "bullets" },
+    items.map((item) => h("li", {}, item)),
+  );
 
 export const notice = (tone, ...text) => h("div", { class: `notice ${tone}` }, text);
 
@@ -87,13 +93,31 @@ export const facts = (pairs) =>
     Object.entries(pairs).map(([name, value]) => (value || value === 0) && [h("dt", {}, name), h("dd", {}, value)]),
   );
 
-export const tableRow = (cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)));
+export const tableRow = (cells) =>
+  h(
+    "tr",
+    {},
+    cells.map((cell) => h("td", {}, cell)),
+  );
 
 export const table = (headers, rows) =>
   h(
     "div",
     { class: "table", tabindex: 0 },
-    h("table", {}, h("thead", {}, h("tr", {}, headers.map((text) => h("th", {}, text)))), h("tbody", {}, rows.map(tableRow))),
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          headers.map((text) => h("th", {}, text)),
+        ),
+      ),
+      h("tbody", {}, rows.map(tableRow)),
+    ),
   );
 
 export const nodeName = (node) => [
@@ -129,4 +153,9 @@ export const code = (text) => h("code", {}, text);
 
 export const between = (...children) => h("div", { class: "between" }, children);
 
-export const rows = (items, style = "") => h("ul", { class: `rows ${style}` }, items.map((item) => h("li", {}, item)));
+export const rows = (items, style = "") =>
+  h(
+    "ul",
+    { class: `rows ${style}` },
+    items.map((item) => h("li", {}, item)),
+  );

@@ -32,20 +32,43 @@ function diff(patch) {
   const start = lines.findIndex((line) => line.startsWith("@@"));
   if (start < 0) return muted("There is no text to show.");
   const styles = { "+": "added", "-": "removed", "@": "hunk" };
-  const line = (text) => (text[0] === "@" ? codeLine("", text, "hunk") : codeLine(text[0], text.slice(1), styles[text[0]]));
+  const line = (text) =>
+    text[0] === "@" ? codeLine("", text, "hunk") : codeLine(text[0], text.slice(1), styles[text[0]]);
   const left = lines.length - start - MOST_LINES;
-  return h("div", { class: "code" }, lines.slice(start, start + MOST_LINES).map(line), left > 0 && codeLine("", `${count(left, "more line")}; save the diff to read on`, "hunk"));
+  return h(
+    "div",
+    { class: "code" },
+    lines.slice(start, start + MOST_LINES).map(line),
+    left > 0 && codeLine("", `${count(left, "more line")}; save the diff to read on`, "hunk"),
+  );
 }
 
 function cleanupLine({ reference, action, reason }, input) {
   const asked = input.overrides.find((each) => each.reference === reference.id)?.action;
   const possible = ACTIONS.filter((each) => each !== "REDIRECT" || input.replacement);
-  const options = [["", asked ? "Excise's choice" : `${words(action)} (default)`], ...possible.map((each) => [each, words(each)])];
+  const options = [
+    ["", asked ? "Excise's choice" : `${words(action)} (default)`],
+    ...possible.map((each) => [each, words(each)]),
+  ];
   return h(
     "div",
     { class: "cleanup" },
-    h("div", {}, h("code", {}, `${reference.line}: ${reference.text.trim()}`), reason && h("p", { class: "muted" }, `${words(action)}: ${reason}`)),
-    row(badge(reference.severity), select(`Action for ${reference.path}:${reference.line}`, options, asked, (next) => override(reference.id, next), reference.id)),
+    h(
+      "div",
+      {},
+      h("code", {}, `${reference.line}: ${reference.text.trim()}`),
+      reason && h("p", { class: "muted" }, `${words(action)}: ${reason}`),
+    ),
+    row(
+      badge(reference.severity),
+      select(
+        `Action for ${reference.path}:${reference.line}`,
+        options,
+        asked,
+        (next) => override(reference.id, next),
+        reference.id,
+      ),
+    ),
   );
 }
 
@@ -56,17 +79,29 @@ export function changes(plan, input) {
   const cleanups = (key) => (byFile.get(key) ?? []).map((cleanup) => cleanupLine(cleanup, input));
 
   function file(each) {
-    const title = row(place(each), badge(each.deleted ? "HIGH" : "", each.deleted ? "Deleted" : "Edited"), each.ignored && badge("WARNING", "Ignored by the scan"));
-    return each.deleted ? disclosure(fileKey(each), title, () => diff(each.patch)) : stack(title, cleanups(fileKey(each)), diff(each.patch));
+    const title = row(
+      place(each),
+      badge(each.deleted ? "HIGH" : "", each.deleted ? "Deleted" : "Edited"),
+      each.ignored && badge("WARNING", "Ignored by the scan"),
+    );
+    return each.deleted
+      ? disclosure(fileKey(each), title, () => diff(each.patch))
+      : stack(title, cleanups(fileKey(each)), diff(each.patch));
   }
 
-  const untouched = [...byFile.values()].filter((list) => list.every(({ action }) => action === "MANUAL" || action === "LEAVE"));
-  const untouchedFile = ([{ reference }]) => h("li", {}, stack(row(place({ path: reference.path }), badge("", "Not changed")), cleanups(fileKey(reference))));
+  const untouched = [...byFile.values()].filter((list) =>
+    list.every(({ action }) => action === "MANUAL" || action === "LEAVE"),
+  );
+  const untouchedFile = ([{ reference }]) =>
+    h("li", {}, stack(row(place({ path: reference.path }), badge("", "Not changed")), cleanups(fileKey(reference))));
   return [
     paged({
       load: async (after) => (after ? (await graphql(MORE_FILES, { input, after })).removalPlan : plan).files,
       item: file,
-      none: empty("No file changes", input.mode === "SOFT" ? "A soft removal marks the nodes and starts a timer." : "Only the graph changes."),
+      none: empty(
+        "No file changes",
+        input.mode === "SOFT" ? "A soft removal marks the nodes and starts a timer." : "Only the graph changes.",
+      ),
     }),
     untouched.length > 0 && h("ul", { class: "rows continued" }, untouched.map(untouchedFile)),
   ];

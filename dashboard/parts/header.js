@@ -43,18 +43,34 @@ function signOut() {
 
 function workspacePicker() {
   const names = [...new Set([session.workspace, ...session.caller.workspaces])].sort();
-  return select("Workspace", names.map((name) => [name, name]), session.workspace, (workspace) => go("overview", { workspace }));
+  return select(
+    "Workspace",
+    names.map((name) => [name, name]),
+    session.workspace,
+    (workspace) => go("overview", { workspace }),
+  );
 }
 
-const open = (node) => (route().view === "what-if" ? go("what-if", { target: node.id }) : go("explorer", { node: node.id }));
+const open = (node) =>
+  route().view === "what-if" ? go("what-if", { target: node.id }) : go("explorer", { node: node.id });
 
 export function drawHeader() {
   const { caller } = session;
   fill(
     header,
     button("Skip to the content", () => document.getElementById("main").focus(), { style: "skip" }),
-    h("a", { class: "brand", href: link("overview", caller ? {} : { workspace: null }) }, h("img", { src: "static/icon.svg", alt: "" }), "Excise"),
-    caller && h("nav", { "aria-label": "Views" }, TABS.map(([text, view]) => h("a", { href: link(view) }, text))),
+    h(
+      "a",
+      { class: "brand", href: link("overview", caller ? {} : { workspace: null }) },
+      h("img", { src: "static/icon.svg", alt: "" }),
+      "Excise",
+    ),
+    caller &&
+      h(
+        "nav",
+        { "aria-label": "Views" },
+        TABS.map(([text, view]) => h("a", { href: link(view) }, text)),
+      ),
     caller && searchBox("Search the graph", open),
     h(
       "div",

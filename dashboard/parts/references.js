@@ -21,14 +21,22 @@ export const place = ({ path, line }) => h("span", { class: "path" }, line ? `${
 async function context(reference) {
   if (!mayEdit()) return notice("plain", "It takes the editor role to read the lines around a reference.");
   const { referenceContext } = await graphql(CONTEXT, { source: reference.source.id, id: reference.id });
-  const lines = referenceContext.map(({ number, text }) => codeLine(number, text, number === reference.line ? "marked" : ""));
+  const lines = referenceContext.map(({ number, text }) =>
+    codeLine(number, text, number === reference.line ? "marked" : ""),
+  );
   return h("div", { class: "code" }, lines);
 }
 
 /** The referring line, which opens to show its context. */
 export function referenceLine(reference) {
   const remarks = [reference.confidence, reference.role].filter((value) => value !== "EXACT" && value !== "LIVE");
-  const head = h("span", { class: "row" }, place(reference), badge(reference.severity), remarks.map((value) => badge(value)));
+  const head = h(
+    "span",
+    { class: "row" },
+    place(reference),
+    badge(reference.severity),
+    remarks.map((value) => badge(value)),
+  );
   const summary = h("span", { class: "reference" }, head, h("code", {}, reference.text.trim()));
   return disclosure(`reference ${reference.id}`, summary, () => context(reference));
 }
@@ -42,7 +50,12 @@ export function chainSteps({ chain, chainCut }) {
       muted(type === "CONTAINS" ? "contains" : `needs (${words(strength)}, ${words(type)})`.toLowerCase()),
       references.nodes.map(referenceLine),
     );
-  return h("ol", { class: "chain" }, chain.map(hop), h("li", {}, nodeLink(chain.at(-1).target), chainCut && muted("and so on")));
+  return h(
+    "ol",
+    { class: "chain" },
+    chain.map(hop),
+    h("li", {}, nodeLink(chain.at(-1).target), chainCut && muted("and so on")),
+  );
 }
 
 /** The worst of the chains from `source` to each of `targets`, or null if it needs none of them. */

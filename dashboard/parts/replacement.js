@@ -7,6 +7,14 @@ import { searchBox } from "./search.js";
 /** Keeps its choice in the address, as `replacement`. */
 export function replacementPicker(ref) {
   if (!ref) return searchBox("Name a replacement (optional)", (node) => amend({ replacement: node.id }));
-  const name = later(async () => nodeLink((await graphql(`query ($ref: String!) { node(ref: $ref) { ${NODE} } }`, { ref })).node));
-  return h("div", { class: "chip" }, "Replaced by", name, iconButton("close", "No replacement", () => amend({ replacement: null })));
+  const name = later(async () =>
+    nodeLink((await graphql(`query ($ref: String!) { node(ref: $ref) { ${NODE} } }`, { ref })).node),
+  );
+  return h(
+    "div",
+    { class: "chip" },
+    "Replaced by",
+    name,
+    iconButton("close", "No replacement", () => amend({ replacement: null })),
+  );
 }

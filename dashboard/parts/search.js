@@ -14,7 +14,12 @@ export function searchBox(label, onPick) {
   const list = h("ul", { id, role: "listbox", "aria-label": "Matches" });
   const status = h("p", { class: "muted", role: "status" });
   // Pressing on the list must not take the focus, which would close it before the click.
-  const popup = h("div", { class: "popup", hidden: true, onmousedown: (event) => event.preventDefault() }, list, status);
+  const popup = h(
+    "div",
+    { class: "popup", hidden: true, onmousedown: (event) => event.preventDefault() },
+    list,
+    status,
+  );
   let found = [];
   let active = 0;
   let lookup = null;

@@ -27,7 +27,8 @@ export function canvas(subgraph, { key, picked, onPick, onOpen }) {
   const { zoom, fit, reveal } = viewport(frame, drawing, key);
 
   function trace(place) {
-    for (const link of links) link.classList.toggle("traced", [link.dataset.source, link.dataset.target].includes(place));
+    for (const link of links)
+      link.classList.toggle("traced", [link.dataset.source, link.dataset.target].includes(place));
   }
 
   function pick(box, item) {

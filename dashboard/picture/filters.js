@@ -37,7 +37,11 @@ function choices(params, name, legend, values) {
 }
 
 export function filters(params, view) {
-  const setting = (name, label, options) => field(label, select(label, options, params.get(name), (value) => amend({ [name]: value })));
+  const setting = (name, label, options) =>
+    field(
+      label,
+      select(label, options, params.get(name), (value) => amend({ [name]: value })),
+    );
   const active = ["kind", "type", "strength", "depth"].filter((name) => params.has(name)).length;
   const strengths = [["", "Any"], ...STRENGTHS.slice(0, -1).map((each) => [each, words(each)])];
   return h(

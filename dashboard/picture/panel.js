@@ -27,13 +27,21 @@ export const loadSubgraph = async (input) => (await graphql(SUBGRAPH, { input })
 export const drawMore = (group) => amend({ more: [...route().params.getAll("more"), group.id] });
 
 export const membersOf = (input, group) => [
-  row(muted(group.subtitle), button("Draw more of them", () => drawMore(group))),
-  paged({ load: async (after) => (await graphql(MEMBERS, { input, id: group.id, after })).subgraph.members, item: (node) => nodeLink(node) }),
+  row(
+    muted(group.subtitle),
+    button("Draw more of them", () => drawMore(group)),
+  ),
+  paged({
+    load: async (after) => (await graphql(MEMBERS, { input, id: group.id, after })).subgraph.members,
+    item: (node) => nodeLink(node),
+  }),
 ];
 
 function legend({ nodes, edges, note }) {
   const present = (values, rows, name) => values.filter((value) => rows.some((each) => each[name] === value));
-  const [contains, needs] = [true, false].map((wanted) => edges.filter((edge) => (edge.type === "CONTAINS") === wanted));
+  const [contains, needs] = [true, false].map((wanted) =>
+    edges.filter((edge) => (edge.type === "CONTAINS") === wanted),
+  );
   const entry = (mark, value) => h("li", {}, mark, words(value));
   return h(
     "div",
@@ -43,7 +51,9 @@ function legend({ nodes, edges, note }) {
       { "aria-label": "Legend" },
       present(KINDS, nodes, "kind").map((kind) => entry(icon(kind), kind)),
       present(EFFECTS, nodes, "effect").map((effect) => h("li", {}, badge(effect))),
-      present(STRENGTHS, needs, "strength").map((strength) => entry(h("i", { class: strength.toLowerCase() }), strength)),
+      present(STRENGTHS, needs, "strength").map((strength) =>
+        entry(h("i", { class: strength.toLowerCase() }), strength),
+      ),
       contains.length > 0 && entry(h("i", { class: "contains" }), "CONTAINS"),
     ),
     h("p", {}, `An arrow points to what is needed. ${note}`),
@@ -52,15 +62,22 @@ function legend({ nodes, edges, note }) {
 
 function asTable({ nodes, edges, note }, onPick) {
   const titles = new Map(nodes.map((item) => [item.id, item.title]));
-  const need = (edge) => `${titles.get(edge.target)} (${(edge.type === "CONTAINS" ? "contained" : edge.strength).toLowerCase()})`;
+  const need = (edge) =>
+    `${titles.get(edge.target)} (${(edge.type === "CONTAINS" ? "contained" : edge.strength).toLowerCase()})`;
   const cells = (item) => [
     h("button", { type: "button", class: "node", onclick: () => onPick(item) }, icon(item.kind ?? "GROUP"), item.title),
     item.subtitle,
     item.effect && badge(item.effect),
     number(item.size),
-    edges.filter((edge) => edge.source === item.id).map(need).join(", "),
+    edges
+      .filter((edge) => edge.source === item.id)
+      .map(need)
+      .join(", "),
   ];
-  return [table(["Node", "What it is", "Effect", "Nodes", "Needs"], nodes.map(cells)), h("p", { class: "foot muted" }, note)];
+  return [
+    table(["Node", "What it is", "Effect", "Nodes", "Needs"], nodes.map(cells)),
+    h("p", { class: "foot muted" }, note),
+  ];
 }
 
 const saveFile = (input) =>
@@ -75,16 +92,28 @@ export function picturePanel(title, input, { subgraph = loadSubgraph(input), onP
   const listGroup = onGroup ?? ((group) => dialog(group.title, membersOf(input, group)));
   const pick = (item) => (item.kind ? onPick(item) : listGroup(item));
   const tools = row(
-    input.view !== "CAPSULES" && checkbox("Fold capsules", input.foldCapsules, (folded) => amend({ folded, fold: null, unfold: null })),
+    input.view !== "CAPSULES" &&
+      checkbox("Fold capsules", input.foldCapsules, (folded) => amend({ folded, fold: null, unfold: null })),
     filters(params, input.view),
-    segments("Show as", [["", "Graph"], ["table", "Table"]], params.get("as"), (as) => amend({ as })),
+    segments(
+      "Show as",
+      [
+        ["", "Graph"],
+        ["table", "Table"],
+      ],
+      params.get("as"),
+      (as) => amend({ as }),
+    ),
     button("Save SVG", () => saveFile(input)),
   );
   const body = later(async () => {
     const drawn = await subgraph;
     if (!drawn.nodes.length) return empty("Nothing to draw", "The graph has no nodes yet.");
     if (params.has("as")) return asTable(drawn, pick);
-    return [canvas(drawn, { key: JSON.stringify(input), picked: params.get("picked"), onPick: pick, onOpen }), legend(drawn)];
+    return [
+      canvas(drawn, { key: JSON.stringify(input), picked: params.get("picked"), onPick: pick, onOpen }),
+      legend(drawn),
+    ];
   });
   const panel = card(title, tools, body);
   panel.classList.add("picture");

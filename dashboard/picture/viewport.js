@@ -47,7 +47,8 @@ export function viewport(frame, drawing, key) {
 
   function reveal(box) {
     const [inner, outer] = [box.getBoundingClientRect(), frame.getBoundingClientRect()];
-    const isSeen = inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
+    const isSeen =
+      inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
     if (view && !isSeen) apply({ ...view, ...centreOf(box) });
   }
 

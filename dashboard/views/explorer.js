@@ -2,7 +2,22 @@ import { graphql, NODE, PAGE } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count, kindOf, words } from "../core/format.js";
 import { amend, go, link, route } from "../core/route.js";
-import { badge, button, card, columns, empty, facts, heading, later, linkButton, muted, nodeLink, row, select, stack } from "../parts/basics.js";
+import {
+  badge,
+  button,
+  card,
+  columns,
+  empty,
+  facts,
+  heading,
+  later,
+  linkButton,
+  muted,
+  nodeLink,
+  row,
+  select,
+  stack,
+} from "../parts/basics.js";
 import { USAGE, usageFacts } from "../parts/consequences.js";
 import { hotspots } from "../parts/hotspots.js";
 import { paged } from "../parts/paged.js";
@@ -33,7 +48,15 @@ function start(params) {
   return [
     heading("Explorer", "Pick a node to see what needs it and what it needs."),
     searchBox("Find an agent, capsule, workflow or file", (node) => go("explorer", { node: node.id })),
-    columns("wide-first", card("Nodes", select("Kind", kinds, kind, (list) => amend({ list })), list), hotspots()),
+    columns(
+      "wide-first",
+      card(
+        "Nodes",
+        select("Kind", kinds, kind, (list) => amend({ list })),
+        list,
+      ),
+      hotspots(),
+    ),
   ];
 }
 

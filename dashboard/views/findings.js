@@ -2,7 +2,19 @@ import { graphql, NODE, PAGE } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { number, words } from "../core/format.js";
 import { amend } from "../core/route.js";
-import { badge, bullets, card, disclosure, empty, heading, muted, nodeLink, row, select, stack } from "../parts/basics.js";
+import {
+  badge,
+  bullets,
+  card,
+  disclosure,
+  empty,
+  heading,
+  muted,
+  nodeLink,
+  row,
+  select,
+  stack,
+} from "../parts/basics.js";
 import { paged } from "../parts/paged.js";
 import { place } from "../parts/references.js";
 
@@ -18,7 +30,10 @@ const finding = ({ id, rule, severity, message, evidence, fix, location, nodes, 
     stack(
       bullets(evidence),
       h("p", {}, h("strong", {}, "Fix: "), fix),
-      row(nodes.map((node) => nodeLink(node)), nodeCount > nodes.length && muted(`and ${number(nodeCount - nodes.length)} more`)),
+      row(
+        nodes.map((node) => nodeLink(node)),
+        nodeCount > nodes.length && muted(`and ${number(nodeCount - nodes.length)} more`),
+      ),
     ),
   );
 
@@ -34,6 +49,10 @@ export async function findings(params) {
   });
   return [
     heading("Findings", "What should be mended or removed, the most urgent first."),
-    card(chosen ? words(chosen) : "Every rule", select("Rule", options, chosen, (rule) => amend({ rule })), list),
+    card(
+      chosen ? words(chosen) : "Every rule",
+      select("Rule", options, chosen, (rule) => amend({ rule })),
+      list,
+    ),
   ];
 }

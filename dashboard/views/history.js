@@ -3,7 +3,20 @@ import { h } from "../core/dom.js";
 import { count, moment, number, words } from "../core/format.js";
 import { amend, link } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
-import { badge, between, button, card, code, columns, disclosure, empty, heading, muted, row, stack } from "../parts/basics.js";
+import {
+  badge,
+  between,
+  button,
+  card,
+  code,
+  columns,
+  disclosure,
+  empty,
+  heading,
+  muted,
+  row,
+  stack,
+} from "../parts/basics.js";
 import { askingButton, textInput } from "../parts/dialog.js";
 import { MANUAL, manualItem } from "../parts/manual.js";
 import { paged, pagedField } from "../parts/paged.js";
@@ -15,10 +28,12 @@ const EVENTS = `query ($node: String, $actor: String, $after: String) {
   }
 }`;
 const CREATE = "mutation ($name: String!) { createCheckpoint(name: $name) { name } }";
-const REVERT = "mutation ($name: String!, $reason: String) { revert(checkpoint: $name, reason: $reason) { events files notes } }";
+const REVERT =
+  "mutation ($name: String!, $reason: String) { revert(checkpoint: $name, reason: $reason) { events files notes } }";
 const MOST_SUBJECTS = 3;
 
-const entry = (title, subtitle, ...controls) => between(h("div", {}, title, h("p", { class: "muted" }, subtitle)), row(controls));
+const entry = (title, subtitle, ...controls) =>
+  between(h("div", {}, title, h("p", { class: "muted" }, subtitle)), row(controls));
 
 const removal = (found) =>
   entry(
@@ -34,7 +49,11 @@ function checkpoint({ name, revision, actor, at }) {
     return [`Undid ${count(events, "event")} and changed ${count(files, "file")}.`, ...notes].join(" ");
   }
   const question = `Undo every change since the checkpoint ${name}, in the graph and in the files?`;
-  return entry(h("strong", {}, name), `Revision ${number(revision)}, ${actor}, ${moment(at)}`, mayEdit() && askingButton("Revert", question, revert));
+  return entry(
+    h("strong", {}, name),
+    `Revision ${number(revision)}, ${actor}, ${moment(at)}`,
+    mayEdit() && askingButton("Revert", question, revert),
+  );
 }
 
 function openItem(item) {
@@ -44,7 +63,11 @@ function openItem(item) {
 
 function event({ revision, at, actor, kind, reason, subjects, details }) {
   const others = subjects.length - MOST_SUBJECTS;
-  const title = row(h("strong", {}, words(kind)), subjects.slice(0, MOST_SUBJECTS).map(code), others > 0 && `and ${number(others)} more`);
+  const title = row(
+    h("strong", {}, words(kind)),
+    subjects.slice(0, MOST_SUBJECTS).map(code),
+    others > 0 && `and ${number(others)} more`,
+  );
   const summary = entry(title, `${actor}, ${moment(at)}${reason ? `: ${reason}` : ""}`, muted(`#${revision}`));
   return disclosure(`event ${revision}`, summary, () => h("pre", { class: "code" }, JSON.stringify(details, null, 2)));
 }
@@ -74,12 +97,21 @@ export function history(params) {
     none: empty("Nothing", "What a removal cannot edit safely is listed here."),
   });
   const create = ({ name }) => graphql(CREATE, { name: name ?? "" });
-  const newCheckpoint = askingButton("New checkpoint", "Name the present state, so that you can come back to it.", create, { name: "Name" });
+  const newCheckpoint = askingButton(
+    "New checkpoint",
+    "Name the present state, so that you can come back to it.",
+    create,
+    { name: "Name" },
+  );
   return [
     heading("History", "Every change, who made it and why, and the ways back."),
     columns(
       "even",
-      stack(card("Removals", null, removals), card("Checkpoints", mayEdit() && newCheckpoint, checkpoints), card("Left for a person", null, manual)),
+      stack(
+        card("Removals", null, removals),
+        card("Checkpoints", mayEdit() && newCheckpoint, checkpoints),
+        card("Left for a person", null, manual),
+      ),
       auditLog(params.get("node"), params.get("actor")),
     ),
   ];

@@ -2,7 +2,21 @@ import { graphql, NODE } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, day, number, words } from "../core/format.js";
 import { go, link } from "../core/route.js";
-import { badge, card, code, columns, empty, heading, later, muted, nodeLink, row, rows, stack, tile } from "../parts/basics.js";
+import {
+  badge,
+  card,
+  code,
+  columns,
+  empty,
+  heading,
+  later,
+  muted,
+  nodeLink,
+  row,
+  rows,
+  stack,
+  tile,
+} from "../parts/basics.js";
 import { hotspots } from "../parts/hotspots.js";
 import { icon } from "../parts/icons.js";
 import { gapNotice } from "../parts/risk.js";
@@ -37,19 +51,37 @@ async function retiring() {
     ...deprecations.nodes.map(({ node, phase, deadline }) => [node, `${words(phase)}; deadline ${day(deadline)}`]),
     ...phaseOuts.nodes.map(({ node, dueAt }) => [node, `Next phase-out step on ${day(dueAt)}`]),
   ];
-  if (!found.length) return empty("Nothing is being retired", "Deprecations and soft removals show here with their deadlines.");
-  return rows(found.map(([node, text]) => [node && nodeLink(node), muted(text)]), "spread");
+  if (!found.length)
+    return empty("Nothing is being retired", "Deprecations and soft removals show here with their deadlines.");
+  return rows(
+    found.map(([node, text]) => [node && nodeLink(node), muted(text)]),
+    "spread",
+  );
 }
 
 export async function overview(params) {
   const { name, nodeCount, dependencyCount, kinds, repositories } = (await graphql(WORKSPACE)).workspace;
   const scanned = repositories.length ? `, scanned from ${repositories.map((each) => each.name).join(", ")}` : "";
-  const head = heading(name, `${count(nodeCount, "node")} and ${count(dependencyCount, "dependency", "dependencies")}${scanned}`);
+  const head = heading(
+    name,
+    `${count(nodeCount, "node")} and ${count(dependencyCount, "dependency", "dependencies")}${scanned}`,
+  );
   if (!nodeCount) {
-    return [head, empty("This workspace is empty", "Run ", code("excise serve PATH"), " on a repository, or ", code("excise import FILE"), ".")];
+    return [
+      head,
+      empty(
+        "This workspace is empty",
+        "Run ",
+        code("excise serve PATH"),
+        " on a repository, or ",
+        code("excise import FILE"),
+        ".",
+      ),
+    ];
   }
   const counted = (kind) => number(kinds.find((each) => each.kind === kind).count);
-  const kindTile = (kind) => h("a", { href: link("explorer", { list: kind }) }, tile(row(icon(kind), `${words(kind)}s`), counted(kind)));
+  const kindTile = (kind) =>
+    h("a", { href: link("explorer", { list: kind }) }, tile(row(icon(kind), `${words(kind)}s`), counted(kind)));
   const all = (view) => h("a", { href: link(view) }, `All ${view}`);
   const input = subgraphInput(params, "CAPSULES");
   return [

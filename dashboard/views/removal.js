@@ -5,7 +5,23 @@ import { download, h } from "../core/dom.js";
 import { count, day, moment, number, words } from "../core/format.js";
 import { link, redraw, route } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
-import { badge, between, bullets, button, card, code, columns, facts, heading, linkButton, muted, notice, row, stack, toneOf } from "../parts/basics.js";
+import {
+  badge,
+  between,
+  bullets,
+  button,
+  card,
+  code,
+  columns,
+  facts,
+  heading,
+  linkButton,
+  muted,
+  notice,
+  row,
+  stack,
+  toneOf,
+} from "../parts/basics.js";
 import { askingButton } from "../parts/dialog.js";
 import { MANUAL, manualItem } from "../parts/manual.js";
 import { paged } from "../parts/paged.js";
@@ -25,9 +41,12 @@ const POLL_MS = 400; // A stage is no commit, so no event tells of it.
 let poll;
 
 export const restoreButton = ({ id, names }) =>
-  askingButton("Restore", `Put ${names.join(", ")} back as before, and undo the edits?`, ({ reason }) => graphql(RESTORE, { id, reason }));
+  askingButton("Restore", `Put ${names.join(", ")} back as before, and undo the edits?`, ({ reason }) =>
+    graphql(RESTORE, { id, reason }),
+  );
 
-export const titleOf = ({ kind, mode, names }) => `${kind === "REMOVAL" ? `${words(mode)} removal` : words(kind)} of ${names.join(", ")}`;
+export const titleOf = ({ kind, mode, names }) =>
+  `${kind === "REMOVAL" ? `${words(mode)} removal` : words(kind)} of ${names.join(", ")}`;
 
 function actions(removal) {
   const { id, status } = removal;

@@ -3,7 +3,20 @@ import { download, h } from "../core/dom.js";
 import { count, moment, namesOf, number, words } from "../core/format.js";
 import { link } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
-import { badge, bullets, button, card, columns, facts, heading, linkButton, muted, row, stack, table } from "../parts/basics.js";
+import {
+  badge,
+  bullets,
+  button,
+  card,
+  columns,
+  facts,
+  heading,
+  linkButton,
+  muted,
+  row,
+  stack,
+  table,
+} from "../parts/basics.js";
 import { CONSEQUENCES, consequencesOf } from "../parts/consequences.js";
 import { replacementPicker } from "../parts/replacement.js";
 import { effectTiles, gapNotice, IMPACT, riskMeter } from "../parts/risk.js";
@@ -44,7 +57,14 @@ const technicalFacts = ({ technical, data }) =>
     "Integration points": number(technical.integrationPoints),
     Downtime: estimate(count(technical.downtimeHours.value, "hour"), technical.downtimeHours),
     Rollback: badge(technical.rollbackComplexity),
-    Data: row(badge(data.rating), [count(data.assets.length, "asset"), count(data.linkCount, "link"), count(data.foreignKeys.length, "foreign key")].join(", ")),
+    Data: row(
+      badge(data.rating),
+      [
+        count(data.assets.length, "asset"),
+        count(data.linkCount, "link"),
+        count(data.foreignKeys.length, "foreign key"),
+      ].join(", "),
+    ),
   });
 
 const businessFacts = ({ business }) =>
@@ -69,7 +89,11 @@ const pathCells = ({ dependent, owners, to, automatic, complexity, hours }) => [
   number(hours),
 ];
 
-const alternativeCells = ({ name, sufficiency, problem, uncovered }) => [name, badge(sufficiency), problem ?? uncovered?.join(", ")];
+const alternativeCells = ({ name, sufficiency, problem, uncovered }) => [
+  name,
+  badge(sufficiency),
+  problem ?? uncovered?.join(", "),
+];
 
 const mitigationPlan = ({ steps, contingencies, effortHours, successLikelihood, paths, pathCount }) =>
   stack(
@@ -80,9 +104,16 @@ const mitigationPlan = ({ steps, contingencies, effortHours, successLikelihood, 
     columns(
       "even",
       stack(h("h3", {}, "Steps that lower the risk"), bullets(steps)),
-      stack(h("h3", {}, "Contingencies"), bullets(contingencies.map(({ event, response }) => [h("strong", {}, event), " ", response]))),
+      stack(
+        h("h3", {}, "Contingencies"),
+        bullets(contingencies.map(({ event, response }) => [h("strong", {}, event), " ", response])),
+      ),
     ),
-    pathCount > 0 && table(["Dependent", "Owners", "Moves to", "How", "Complexity", "Hours"], paths.slice(0, MOST_PATHS).map(pathCells)),
+    pathCount > 0 &&
+      table(
+        ["Dependent", "Owners", "Moves to", "How", "Complexity", "Hours"],
+        paths.slice(0, MOST_PATHS).map(pathCells),
+      ),
     pathCount > MOST_PATHS && muted(`The first ${MOST_PATHS} of ${count(pathCount, "migration path")}.`),
   );
 
@@ -109,10 +140,15 @@ export async function report(params) {
     row(replacementPicker(replacement)),
     gapNotice(plan.impact.gaps),
     effectTiles(plan.impact.counts),
-    columns("even", card("Recommendation", null, recommendationOf(found.recommendation)), card("Risk", null, riskMeter(plan.impact.risk))),
+    columns(
+      "even",
+      card("Recommendation", null, recommendationOf(found.recommendation)),
+      card("Risk", null, riskMeter(plan.impact.risk)),
+    ),
     card("Consequences", null, consequencesOf(found.consequences)),
     columns("even", card("Technical", null, technicalFacts(found)), card("Business", null, businessFacts(found))),
-    alternatives.length > 0 && card("Alternatives", null, table(["Name", "Sufficiency", "What it lacks"], alternatives.map(alternativeCells))),
+    alternatives.length > 0 &&
+      card("Alternatives", null, table(["Name", "Sufficiency", "What it lacks"], alternatives.map(alternativeCells))),
     card("Mitigation", null, mitigationPlan(found.mitigation)),
     card("Timeline", muted(count(found.timeline.totalDays, "day")), timeline(found.timeline.phases)),
   ];

@@ -3,7 +3,23 @@ import { h } from "../core/dom.js";
 import { day, number, words } from "../core/format.js";
 import { link } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
-import { badge, bullets, card, code, columns, empty, facts, heading, later, linkButton, muted, nodeLink, notice, row, stack } from "../parts/basics.js";
+import {
+  badge,
+  bullets,
+  card,
+  code,
+  columns,
+  empty,
+  facts,
+  heading,
+  later,
+  linkButton,
+  muted,
+  nodeLink,
+  notice,
+  row,
+  stack,
+} from "../parts/basics.js";
 import { USAGE, usageFacts } from "../parts/consequences.js";
 import { askingButton } from "../parts/dialog.js";
 import { pagedField } from "../parts/paged.js";
@@ -18,19 +34,26 @@ const SCHEDULED = `id targets { ${NODE} } dueAt paused ${HOLD}`;
 
 const hold = (postponement) =>
   postponement &&
-  notice("warn", h("strong", {}, `Postponed since ${day(postponement.since)}`), bullets(postponement.reasons.map(({ message }) => message)));
+  notice(
+    "warn",
+    h("strong", {}, `Postponed since ${day(postponement.since)}`),
+    bullets(postponement.reasons.map(({ message }) => message)),
+  );
 
 /** `type` ends the names of its mutations. */
 function controls(type, { id, status, node }) {
   const mutation = (verb, declared = "", given = "") =>
     `mutation ($id: String!, $reason: String${declared}) { ${verb}${type}(ref: $id, reason: $reason${given}) { id } }`;
-  const ask = (verb, question) => askingButton(words(verb), question, ({ reason }) => graphql(mutation(verb), { id, reason }));
+  const ask = (verb, question) =>
+    askingButton(words(verb), question, ({ reason }) => graphql(mutation(verb), { id, reason }));
   async function extend({ days, reason }) {
     if (!(Number(days) > 0)) throw new Error("Give a number of days above zero.");
     await graphql(mutation("extend", ", $days: Float!", ", days: $days"), { id, days: Number(days), reason });
   }
   return [
-    status === "PAUSED" ? ask("resume", `Let the clock of ${node.name} run again?`) : ask("pause", `Stop the clock of ${node.name}?`),
+    status === "PAUSED"
+      ? ask("resume", `Let the clock of ${node.name} run again?`)
+      : ask("pause", `Stop the clock of ${node.name}?`),
     askingButton("Extend", `Give ${node.name} more time?`, extend, { days: "Days", reason: "Reason (optional)" }),
     ask("advance", `Take the next step for ${node.name} now?`),
     ask("cancel", `Call off the retirement of ${node.name}?`),
@@ -42,7 +65,12 @@ function retirement(type, found, phases, usage, particulars) {
   const current = isOpen && phases.find(({ finished }) => !finished);
   const hasData = usage.status !== "NO_DATA";
   return stack(
-    h("div", { class: "heading" }, row(nodeLink(found.node), badge(found.status)), row(isOpen && mayEdit() && controls(type, found))),
+    h(
+      "div",
+      { class: "heading" },
+      row(nodeLink(found.node), badge(found.status)),
+      row(isOpen && mayEdit() && controls(type, found)),
+    ),
     found.note && muted(found.note),
     hold(found.postponement),
     columns(
@@ -64,7 +92,13 @@ const deprecation = (found) =>
   });
 
 function phaseOut(found) {
-  const phase = ({ action, features, at, done }) => ({ name: action, detail: features.join(", "), start: at, end: at, finished: done });
+  const phase = ({ action, features, at, done }) => ({
+    name: action,
+    detail: features.join(", "),
+    start: at,
+    end: at,
+    finished: done,
+  });
   return retirement("PhaseOut", found, found.steps.map(phase), found.node.usage, {});
 }
 
@@ -77,7 +111,9 @@ const scheduled = ({ id, targets, dueAt, paused, postponement }) => [
 
 async function silentFeeds() {
   const { usageFeeds } = await graphql("{ usageFeeds { name silence } }");
-  return usageFeeds.filter(({ silence }) => silence).map(({ name, silence }) => notice("warn", h("strong", {}, `Usage feed ${name}`), silence));
+  return usageFeeds
+    .filter(({ silence }) => silence)
+    .map(({ name, silence }) => notice("warn", h("strong", {}, `Usage feed ${name}`), silence));
 }
 
 export function retirements() {

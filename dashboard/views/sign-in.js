@@ -22,7 +22,13 @@ export const signIn = (problem) =>
     { class: "card sign-in stack" },
     h("h1", {}, "Sign in"),
     problem && notice("warn", problem),
-    muted("Open the link that ", code("excise serve"), " printed, or paste a token. ", code("excise token"), " prints the admin's."),
+    muted(
+      "Open the link that ",
+      code("excise serve"),
+      " printed, or paste a token. ",
+      code("excise token"),
+      " prints the admin's.",
+    ),
     actionForm(
       enter,
       field("Token", h("input", { type: "password", name: "token", required: true, autocomplete: "off" })),

@@ -3,7 +3,26 @@ import { download, h } from "../core/dom.js";
 import { count, EFFECTS, namesOf, number, words } from "../core/format.js";
 import { amend, go, link } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
-import { badge, between, button, card, columns, disclosure, empty, heading, iconButton, later, linkButton, muted, nodeLink, nodeName, notice, row, select, stack } from "../parts/basics.js";
+import {
+  badge,
+  between,
+  button,
+  card,
+  columns,
+  disclosure,
+  empty,
+  heading,
+  iconButton,
+  later,
+  linkButton,
+  muted,
+  nodeLink,
+  nodeName,
+  notice,
+  row,
+  select,
+  stack,
+} from "../parts/basics.js";
 import { dialog } from "../parts/dialog.js";
 import { hotspots } from "../parts/hotspots.js";
 import { paged } from "../parts/paged.js";
@@ -21,7 +40,7 @@ const SUMMARY = `query ($targets: [String!]!) {
 }`;
 const AFFECTED = `query (${SCOPE}, $effect: Effect, $after: String) {
   impact(${WALK}) {
-    affected(effect: $effect, first: 15, after: $after) { ${PAGE} nodes { node { ${NODE} } effect depth ${CHAIN} } }
+    affected(effect: $effect, first: 15, after: $after) { ${PAGE} nodes { node { ${NODE} path } effect depth ${CHAIN} } }
   }
 }`;
 const REFERENCES = `query ($targets: [String!]!, $after: String) {
@@ -38,7 +57,8 @@ const start = () => [
 
 function targetPicker(targets) {
   const ids = targets.map((node) => node.id);
-  const drop = (node) => iconButton("close", `Leave out ${node.name}`, () => amend({ target: ids.filter((id) => id !== node.id) }));
+  const drop = (node) =>
+    iconButton("close", `Leave out ${node.name}`, () => amend({ target: ids.filter((id) => id !== node.id) }));
   return row(
     targets.map((node) => h("span", { class: "chip" }, nodeLink(node), drop(node))),
     searchBox("Add another", (node) => amend({ target: [...new Set([...ids, node.id])] })),
@@ -60,7 +80,11 @@ function exportButton(scope) {
 
 function affectedItem(affected) {
   const { node, depth, effect } = affected;
-  const summary = between(h("span", { class: "node", title: node.id }, nodeName(node)), row(muted(count(depth, "hop")), badge(effect)));
+  const folder = h("span", { class: "where" }, node.path?.split("/").slice(-3, -1).join("/"));
+  const summary = between(
+    h("span", { class: "node", title: node.id }, nodeName(node), folder),
+    row(muted(count(depth, "hop")), badge(effect)),
+  );
   return disclosure(`chain ${node.id}`, summary, () => chainSteps(affected));
 }
 
@@ -68,10 +92,17 @@ function affectedList(scope, effect) {
   const list = paged({
     load: async (after) => (await graphql(AFFECTED, { ...scope, effect, after })).impact.affected,
     item: affectedItem,
-    none: empty("None", effect || scope.types || scope.maxDepth ? "Nothing passes these filters." : "No other node depends on it."),
+    none: empty(
+      "None",
+      effect || scope.types || scope.maxDepth ? "Nothing passes these filters." : "No other node depends on it.",
+    ),
   });
   const effects = [["", "Every effect"], ...EFFECTS.map((each) => [each, words(each)])];
-  return card("Affected, worst first", select("Effect", effects, effect, (effect) => amend({ effect })), list);
+  return card(
+    "Affected, worst first",
+    select("Effect", effects, effect, (effect) => amend({ effect })),
+    list,
+  );
 }
 
 function referenceList(targets) {
@@ -84,7 +115,8 @@ function referenceList(targets) {
 }
 
 function showChain(item, targets) {
-  const load = async () => (await chainBetween(item.id, targets)) ?? muted("Unfold it to see the chains of what it holds.");
+  const load = async () =>
+    (await chainBetween(item.id, targets)) ?? muted("Unfold it to see the chains of what it holds.");
   dialog(`Why ${item.title} is affected`, later(load));
 }
 

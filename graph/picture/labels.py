@@ -45,7 +45,7 @@ def _subtitle(view: SubgraphView, box: Box, node: Node) -> str:
     if node.state is not State.ACTIVE:
         parts.append(node.state.replace("_", " ").lower())
     if view is SubgraphView.IMPACT and box.is_focus:
-        parts.append("if removed" + (f" with {len(box.members) - 1:,} inside" if len(box.members) > 1 else ""))
+        parts.append(f"{len(box.members) - 1:,} inside" if len(box.members) > 1 else "if removed")
     elif len(box.members) > 1:
         parts.append(_counts(box) or f"{len(box.members) - 1:,} inside")
     elif box.effect:
@@ -57,7 +57,7 @@ def note_of(picture: Picture) -> str:
     """Says what the picture leaves out. Empty if it leaves out nothing."""
     counts = (
         (picture.grouped, "node", "in groups"),
-        (picture.folded, "node", "folded into capsules"),
+        (picture.folded, "node", "folded in"),
         (picture.links_left_out, "further link", "not drawn"),
     )
     return " ".join(f"{n:,} {what}{'s are' if n > 1 else ' is'} {where}." for n, what, where in counts if n)

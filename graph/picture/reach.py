@@ -8,13 +8,14 @@ from collections import deque
 import numpy as np
 
 from ..impact import Impact
-from ..index import LEVEL, NO_NODES
-from ..model import DependencyType
+from ..index import KIND_CODE, LEVEL, NO_NODES
+from ..model import DependencyType, NodeKind
 from ..walks import CONTAINS_BIT, Array, breadth_first
 from .model import Link, Picture
 from .sketch import STRENGTH_OF, Sketch, climbed
 
-_BRANCHES = 3  # Of a node other than a target, unless all of the tree fits.
+# Unless all of the tree fits: the branches drawn at a node other than a target, and the columns that they may fill.
+_BRANCHES, _DEPTH = 4, 3
 _GROUPS = {4: "that break", 3: "that degrade", 2: "with a minor effect", 1: "for development only", 0: "behind it"}
 
 
@@ -26,7 +27,8 @@ def impact_tree(sketch: Sketch) -> Picture:
     order, parents, levels = _unit_tree(sketch, impact)
     # What a filter on kinds hides is skipped over, and counted in a group.
     parents[order] = climbed(parents, sketch.of_wanted_kind)[parents[order]]
-    order = order[np.lexsort((sketch.index.id_ranks[order], -_sizes(order, parents)[order], ~levels[order]))]
+    is_file = sketch.index.nodes.kind[order] == KIND_CODE[NodeKind.FILE]
+    order = order[np.lexsort((sketch.index.id_ranks[order], -_sizes(order, parents)[order], is_file, ~levels[order]))]
     _show_branches(sketch, order[sketch.of_wanted_kind[order]], parents, levels)
     is_shown = sketch.marked(list(sketch.shown))
     hidden = order[~is_shown[order]]
@@ -67,21 +69,21 @@ def _show_branches(sketch: Sketch, order: Array, parents: Array, levels: Array) 
     sketch.show(sketch.focus)
     room, parent_of = sketch.request.limit, parents[order]
     all_fits = len(order) <= room
-    queue = deque(sketch.shown)
+    queue = deque((unit, 0) for unit in sketch.shown)
     while queue:
-        anchor = queue.popleft()
+        anchor, depth = queue.popleft()
         children, at_target = order[parent_of == anchor], anchor in sketch.focus
-        share = max(1, sketch.request.limit * 2 // (3 * len(sketch.focus))) if at_target else _BRANCHES
+        share = max(1, sketch.request.limit // len(sketch.focus)) if at_target else _BRANCHES * (depth < _DEPTH)
         count = len(children) if all_fits else min(room, share, len(children))
         room -= count
         chosen, rest = [children[:count]], children[count:]
         for level, what in _GROUPS.items():
             members = rest[levels[rest] * at_target == level]
             extra = sketch.brought_out(anchor, what)
-            # A group of one would take as much room as its member.
+            # A group of one leaf would take as much room as the leaf.
             chosen.append(members[: extra + (len(members) == extra + 1 and members[-1] not in parent_of)])
         units = np.concatenate(chosen)
-        queue += units[: len(units) - len(sketch.show(units))].tolist()
+        queue += [(unit, depth + 1) for unit in units[: len(units) - len(sketch.show(units))].tolist()]
 
 
 def _group(sketch: Sketch, hidden: Array, anchors: Array, levels: Array) -> None:
