@@ -22,7 +22,7 @@ describe_enums(Access, Trend)
 class UsageInput:
     target: str = strawberry.field(description="The ref of the node that was used.")
     caller: str | None = strawberry.field(default=None, description="If it is a node's ref, it makes a dependency.")
-    count: int = 1
+    count: int | None = 1
     user: str | None = None
     organisation: str | None = None
     feature: str | None = None
@@ -33,9 +33,8 @@ class UsageInput:
     def use(self) -> Use:
         who = (text or "" for text in (self.caller, self.user, self.organisation, self.feature))
         caller, user, organisation, feature = who
-        return Use(
-            self.target, caller, user, organisation, feature, self.access, self.operation or "", self.count, self.at
-        )
+        count = 1 if self.count is None else self.count
+        return Use(self.target, caller, user, organisation, feature, self.access, self.operation or "", count, self.at)
 
 
 @strawberry.type(description="The uses on one day, in UTC.")

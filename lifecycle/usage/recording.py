@@ -15,7 +15,7 @@ from ..options import LifecycleOptions
 from ..times import day_of, now_of
 from .alerts import alert_on_removed, hard_removed_ids
 from .dependencies import Sighting, note_dependencies
-from .feeds import accepts, feed_name, note_report
+from .feeds import admission, feed_name, note_report, receipt_of
 from .names import Names
 
 MAX_COUNT = 2**31 - 1
@@ -80,8 +80,27 @@ def record_usage(
     """All or nothing. An empty batch says that the feed is alive and has seen no use."""
     caller.require(Role.EDITOR, "record usage")
     name = feed_name(caller, feed and _label(feed, "The feed"))
-    if not accepts(workspace, name, idempotency_key and _label(idempotency_key, "The idempotency key")):
-        return Recorded(workspace.revision())
+    receipt = None
+    if idempotency_key:
+        uses = list(uses)
+        receipt = receipt_of(_label(idempotency_key, "The idempotency key"), uses)
+    with admission(workspace, name, receipt) as is_new:
+        if not is_new:
+            return Recorded(workspace.revision())
+        return _record(workspace, options, uses, caller, name, receipt, skip_unknown=skip_unknown, streamed=streamed)
+
+
+def _record(
+    workspace: Workspace,
+    options: LifecycleOptions,
+    uses: Iterable[Use],
+    caller: Caller,
+    feed: str,
+    receipt: str | None,
+    *,
+    skip_unknown: bool,
+    streamed: bool,
+) -> Recorded:
     batch = _checked(by_day(uses, workspace.now()), workspace.now())
     names, named = Names(workspace), {use.target for use, _ in batch}
     targets = names.ids(named)
@@ -106,7 +125,7 @@ def record_usage(
     # The totals go first, since they are what stops a removal.
     if totals:
         workspace.store.add_usage(workspace.name, totals)
-    note_report(workspace, options, name, {at for _, at in batch} or {now_of(workspace)}, idempotency_key)
+    note_report(workspace, options, feed, {at for _, at in batch} or {now_of(workspace)}, receipt)
     note_dependencies(workspace, options, sightings, caller.name, exact=not streamed)
     removed = alert_on_removed(workspace, totals, caller.name)
     return Recorded(workspace.revision(), sum(total.uses for total in totals), unknown, removed)

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -145,11 +146,13 @@ def test_a_bad_event_refuses_the_whole_batch(embedded_api, event, code):
     assert api.workspace.store.usage(api.workspace.name) == []
 
 
-def test_a_retried_batch_counts_once(embedded_api):
-    embedded_api.upsert(["a"])
-    for _ in range(2):
-        embedded_api('mutation { recordUsage(events: [{target: "a"}], idempotencyKey: "k") { revision } }')
-    assert usage(embedded_api, "a")["totalUses"] == 1
+def test_a_retried_batch_counts_once_and_another_with_its_key_is_not_lost_in_silence(api):
+    api.upsert(["a"])
+    query = 'mutation ($n: Int) { recordUsage(events: [{target: "a", count: $n}], idempotencyKey: "k") { revision } }'
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda _: api(query, n=None), range(8)))
+    assert api.error(query, n=5)["code"] == "CONFLICT"
+    assert usage(api, "a")["totalUses"] == 1
 
 
 def test_a_feed_is_trusted_only_for_the_time_that_it_covers(embedded_api, clock):
