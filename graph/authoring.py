@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from .access import Caller, Role
 from .errors import Code, ExciseError
+from .integrity import require_label
 from .model import (
-    API_ORIGIN,
     DEFAULT_WEIGHT,
     STRENGTH_RANK,
     Change,
@@ -109,10 +109,12 @@ def override_dependency(
 
 def _write(workspace: Workspace, kind: str, request: object, change: Callable[[], Change], author: Author) -> int:
     key = author.idempotency_key
+    # Recovery looks a removal up by its operation id, so a caller's key must never be able to equal one.
+    operation = f"key:{require_label(key, 'The idempotency key')}" if key else None
     details = {"request": hashlib.sha256(repr((kind, request)).encode()).hexdigest()} if key else {}
 
     def attempt(revision: int) -> int:
-        for done in workspace.store.events(workspace.name, EventFilter(operation_id=key), 1) if key else ():
+        for done in workspace.store.events(workspace.name, EventFilter(operation_id=operation), 1) if key else ():
             if done.details.get("request") != details["request"]:
                 raise ExciseError(Code.CONFLICT, f"The idempotency key {key!r} was already used for another request.")
             return done.revision
@@ -128,7 +130,7 @@ def _write(workspace: Workspace, kind: str, request: object, change: Callable[[]
             reason=author.reason,
             subjects=list(subjects)[:20],
             details=details,
-            operation_id=key,
+            operation_id=operation,
         ).revision
 
     return workspace.write(attempt)
@@ -143,7 +145,11 @@ def _edited(old: Node | None, edit: NodeEdit) -> Node:
     fields = {**edit.fields} | ({} if edit.kind is node.kind else {"kind": edit.kind})
     if node.repository is not None and fields.get("parent", node.parent) != node.parent:
         raise ExciseError(Code.INVALID_INPUT, f"The parent of {node.id!r} follows from where its file is.")
-    pinned = node.pinned if node.origin == API_ORIGIN and not old else _pinned(node, fields, edit.facts)
+    # Scripts send `core: false` as a matter of course, which must not outvote a repository that declares it later.
+    settings = {name: value for name, value in fields.items() if name != "core" or value or node.core}
+    if old is None:
+        settings = {name: value for name in ("stage", "core", "owner") if (value := fields.get(name))}
+    pinned = _pinned(node, settings, edit.facts)
     return node._replace(**fields, facts={**node.facts, **edit.facts}, pinned=pinned)
 
 
@@ -163,10 +169,19 @@ def _guard_nodes(workspace: Workspace, nodes: Mapping[str, Node], known: Mapping
         if (old.kind, old.subkind, old.parent) != (new.kind, new.subkind, new.parent):
             reshaped.append(old.id)
     if reshaped and not caller.has(Role.ADMIN):
-        # Kind and parent decide what a removal takes along, and how many breaking nodes it counts.
-        for d in workspace.store.dependencies_from(workspace.name, reshaped):
-            if _can_block(d):
-                caller.require(Role.ADMIN, f"change the kind or parent of {d.source!r}, which needs {d.target!r}")
+        _guard_reshaping(workspace, reshaped, caller)
+
+
+def _guard_reshaping(workspace: Workspace, ids: Sequence[str], caller: Caller) -> None:
+    """Kind and parent decide what a removal takes along, and how many of the nodes inside count when they break."""
+    view = workspace.view()
+    inside = view.index.names(view.index.with_contents(view.index.positions(workspace.resolve_ids(ids, view))))
+    store, name = workspace.store, workspace.name
+    needs = [d[:2] for d in store.dependencies_from(name, inside) if _can_block(d)]
+    needs += [(d.target, d.source) for d in store.dependencies_on(name, inside) if d.bidirectional and _can_block(d)]
+    if needs:
+        source, target = min(needs)
+        caller.require(Role.ADMIN, f"change the kind or parent of {source!r} or what holds it, as it needs {target!r}")
 
 
 def _can_block(dependency: Dependency) -> bool:

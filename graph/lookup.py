@@ -18,6 +18,8 @@ def find_node(store: Store, workspace: str, ref: str) -> Node | None:
     # A path names the file's node, never a thing defined inside the file.
     by_path = [n for n in called if n.path == path and not n.id.startswith(f"{n.repository}:{path}#")]
     matches = by_path or [n for n in called if n.folder == path] or _named(called, ref)
+    if not matches and path != ref:
+        matches = _named(store.nodes_called(workspace, ref), ref)  # A name such as "GET /users/".
     kind, _, name = ref.partition(":")
     if not matches and name:
         of_kind = [n for n in store.nodes_called(workspace, name) if kind.casefold() in (n.kind.lower(), n.subkind)]

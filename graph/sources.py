@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-from .model import Change, Dependency, Node, Outcome, Record, Rows, State
+from .model import Change, Dependency, Node, Outcome, Record, Rows, Stage, State
 from .stores.encoding import dump_rows, load_rows
 from .workspace import Workspace
 
 # The settings of nodes and dependencies that are absent for now, as on another branch, wait in this record.
 _PARKED = ("parked", "rows")
 _MOVES = "move"
+# Starts a pin that an import put on a scanned node. It holds against a rescan, but not against the next import.
+_IMPORTED = "imported."
 _Row = TypeVar("_Row", Node, Dependency)
 
 
@@ -41,7 +43,7 @@ def source_change(
     def moved(d: Dependency) -> Dependency:
         return d._replace(source=moves.get(d.source, d.source), target=moves.get(d.target, d.target)) if moves else d
 
-    earlier = {node.id: node for node in parked.nodes} | current
+    earlier = current | {node.id: _unparked(node, current.get(node.id)) for node in parked.nodes}
     earlier |= {new: current[old] for old, new in moves.items() if old in current and new not in current}
     nodes = [_merged_node(node, earlier.get(node.id), origins, prune) for node in asserted.nodes]
     earlier_dependencies = {d.key: d for d in map(moved, parked.dependencies + stored.dependencies)}
@@ -54,6 +56,7 @@ def source_change(
     wanted += _held(absent, unlisted, wanted, current, foreign, moves, removed)
     drop = (unlisted + Rows([current[id_] for id_ in removed if id_ in current])).without(wanted)
     gone = {node.id for node in drop.nodes}
+    wanted.nodes += _following_children(workspace, moves, gone, wanted)
     wanted.nodes = [node._replace(parent=None) if node.parent in gone else node for node in wanted.nodes]
 
     waiting = Rows(
@@ -72,6 +75,30 @@ def source_change(
     return Change(put=_differing(wanted, known), drop=drop)
 
 
+def _unparked(parked: Node, made_since: Node | None) -> Node:
+    """Writing a node under the id of an absent file must not cost that file its settings, least of all its guards."""
+    if made_since is None:
+        return parked
+    node = _with_settings(_with_settings(made_since, parked), made_since)
+    return node._replace(
+        core=parked.core or node.core,
+        stage=parked.stage if parked.stage is Stage.DEPLOYED else node.stage,
+        state=parked.state if node.state is State.ACTIVE else node.state,
+        pinned=tuple(sorted({*parked.pinned, *made_since.pinned})),
+    )
+
+
+def _following_children(workspace: Workspace, moves: Mapping[str, str], gone: set[str], wanted: Rows) -> list[Node]:
+    """What other sources have put inside a file that has moved."""
+    moved = moves.keys() & gone
+    if not moved:
+        return []
+    index = workspace.view().index
+    ids = {child for id_ in moved if id_ in index for child in index.children(id_)} - gone
+    children = workspace.nodes(ids.difference(node.id for node in wanted.nodes)).values()
+    return [child._replace(parent=moves[child.parent]) for child in children if child.parent in moved]
+
+
 def _differing(wanted: Rows, known: Rows) -> Rows:
     tables = []
     for rows, old_rows in zip(wanted.tables(), known.tables(), strict=True):
@@ -85,8 +112,9 @@ def _with_settings(row: _Row, old: _Row | None) -> _Row:
         return row
     if old[:-1] == row[:-1]:
         return old
-    fields = {field: getattr(old, field) for field in old.pinned if not field.startswith("facts.")}
-    facts = {key: value for key, value in old.facts.items() if f"facts.{key}" in old.pinned}
+    pins = {pin.removeprefix(_IMPORTED) for pin in old.pinned}
+    fields = {field: getattr(old, field) for field in pins if not field.startswith("facts.")}
+    facts = {key: value for key, value in old.facts.items() if f"facts.{key}" in pins}
     return row._replace(**fields, facts={**row.facts, **facts}, pinned=old.pinned, created=old.created)
 
 
@@ -97,6 +125,7 @@ def _merged_node(node: Node, old: Node | None, origins: Collection[str], replace
     if node.repository is None and (old.origin not in origins or not replace):
         node = _updated(old, node)
         listed_by = listed_by.union(origins) - {old.origin}
+        old = old._replace(pinned=tuple(pin for pin in old.pinned if not pin.startswith(_IMPORTED)))
     settled = _with_settings(node, old)
     return settled._replace(
         state=old.state, listed_by=tuple(sorted(listed_by)), pinned=tuple(sorted({*old.pinned, *node.pinned}))
@@ -109,9 +138,8 @@ def _updated(old: Node, listing: Node) -> Node:
     facts = {**old.facts, **listing.facts}
     if old.repository is not None:
         # Pinned, or the next scan would undo it.
-        return old._replace(
-            **stated, facts=facts, pinned=(*old.pinned, *stated, *(f"facts.{k}" for k in listing.facts))
-        )
+        pins = [_IMPORTED + field for field in (*stated, *(f"facts.{name}" for name in listing.facts))]
+        return old._replace(**stated, facts=facts, pinned=(*old.pinned, *pins))
     stated |= {field: value for field in ("kind", "subkind", "parent", "aliases") if (value := getattr(listing, field))}
     return old._replace(**stated, name=old.name if listing.name == listing.id else listing.name, facts=facts)
 

@@ -68,6 +68,11 @@ def _json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
+def _among(ids: Collection[str]) -> str:
+    """The argument of `_AMONG`. SQLite would cut an id at a NUL and find another row, and no stored id has one."""
+    return _json([id_ for id_ in ids if "\0" not in id_])
+
+
 def _where(tests: dict[str, str], given: NodeFilter | EventFilter) -> tuple[str, list[Any]]:
     used = {name: value for name, value in given._asdict().items() if value is not None}
     if "search" in used:
@@ -164,7 +169,7 @@ class SqliteStore:
             return _head(db, workspace), build(parts(db))
 
     def nodes(self, workspace: str, ids: Collection[str]) -> list[Node]:
-        return self._select(NODE, "node", workspace, f"id {_AMONG}", _json(list(ids)))
+        return self._select(NODE, "node", workspace, f"id {_AMONG}", _among(ids))
 
     def nodes_called(self, workspace: str, label: str) -> list[Node]:
         return self._select(NODE, "node", workspace, "instr(search, ?)", f"\n{label.casefold()}\n")
@@ -178,16 +183,16 @@ class SqliteStore:
         return self._all(f"SELECT count(*) FROM node WHERE workspace = ? AND {test}", workspace, *arguments)[0][0]
 
     def dependencies_from(self, workspace: str, sources: Collection[str]) -> list[Dependency]:
-        return self._select(DEPENDENCY, "dependency", workspace, f"source {_AMONG}", _json(list(sources)))
+        return self._select(DEPENDENCY, "dependency", workspace, f"source {_AMONG}", _among(sources))
 
     def dependencies_on(self, workspace: str, targets: Collection[str]) -> list[Dependency]:
-        return self._select(DEPENDENCY, "dependency", workspace, f"target {_AMONG}", _json(list(targets)))
+        return self._select(DEPENDENCY, "dependency", workspace, f"target {_AMONG}", _among(targets))
 
     def references_from(self, workspace: str, sources: Collection[str]) -> list[Reference]:
-        return self._select(REFERENCE, "reference", workspace, f"source {_AMONG}", _json(list(sources)))
+        return self._select(REFERENCE, "reference", workspace, f"source {_AMONG}", _among(sources))
 
     def references_to(self, workspace: str, targets: Collection[str]) -> list[Reference]:
-        return self._select(REFERENCE, "reference", workspace, f"target {_AMONG}", _json(list(targets)))
+        return self._select(REFERENCE, "reference", workspace, f"target {_AMONG}", _among(targets))
 
     def references_with(self, workspace: str, outcome: Outcome) -> list[Reference]:
         return self._select(REFERENCE, "reference", workspace, "outcome = ?", outcome)
@@ -290,7 +295,7 @@ class SqliteStore:
         if nodes is None:
             found = self._all(sql, workspace, since)
         else:
-            found = self._all(f"{sql} AND node {_AMONG}", workspace, since, _json(list(nodes)))
+            found = self._all(f"{sql} AND node {_AMONG}", workspace, since, _among(nodes))
         return [UsageTotal(*row[1:]) for row in found]
 
     def uses_by_node(self, workspace: str, since: str) -> dict[str, int]:
@@ -300,7 +305,7 @@ class SqliteStore:
     def drop_usage(self, workspace: str, nodes: Collection[str]) -> None:
         with self._transaction() as db:
             _stamp_usage(db, workspace)
-            db.execute(f"DELETE FROM usage WHERE workspace = ? AND node {_AMONG}", (workspace, _json(list(nodes))))
+            db.execute(f"DELETE FROM usage WHERE workspace = ? AND node {_AMONG}", (workspace, _among(nodes)))
 
 
 def _head(db: sqlite3.Connection, workspace: str) -> Head:

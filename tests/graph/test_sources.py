@@ -2,7 +2,8 @@
 
 import pytest
 
-from excise.graph.model import Dependency, Node, NodeKind, Rows, State, UsageTotal
+from excise.graph.access import Role
+from excise.graph.model import Dependency, Node, NodeKind, Rows, Stage, State, UsageTotal
 from excise.graph.sources import current_ids, move_usage, source_change
 from support.graphs import commit
 
@@ -83,3 +84,49 @@ def test_a_replacing_import_keeps_what_is_core_needed_or_listed_elsewhere(api):
     assert_from(api, "import:one", "a")
     nodes, dependencies = stored(api)
     assert (sorted(nodes), list(dependencies), nodes["c"].origin) == (list("acdez"), [("z", "e", "api")], "import:two")
+
+
+def import_node(api, id_, **fields):
+    rows = Rows([Node(id_, NodeKind.AGENT, id_, "import:one", **fields)])
+    commit(api.workspace, source_change(api.workspace, ["import:one"], rows, prune=False).put)
+
+
+def test_an_import_updates_what_an_import_said_of_a_scanned_node_but_not_what_a_person_said(api):
+    assert_from(api, REPOSITORY, "a")
+    import_node(api, "a", stage=Stage.DRAFT, owner="@old", facts={"revenue": 1})
+    api.upsert([{"id": "a", "kind": "AGENT", "owner": "@ops"}])
+    import_node(api, "a", stage=Stage.DEPLOYED, owner="@new", facts={"revenue": 2})
+    assert not assert_from(api, REPOSITORY, "a")
+    node = stored(api)[0]["a"]
+    assert (node.stage, node.owner, node.facts) == (Stage.DEPLOYED, "@ops", {"revenue": 2})
+
+
+def test_settings_given_with_a_new_node_survive_a_source_that_lists_it_later(api):
+    api.upsert([{"id": id_, "kind": "AGENT", "core": True, "stage": "DEPLOYED"} for id_ in "ab"])
+    assert_from(api, REPOSITORY, "a")
+    import_node(api, "b", stage=Stage.DRAFT)
+    assert {(node.core, node.stage) for node in stored(api)[0].values()} == {(True, Stage.DEPLOYED)}
+
+
+def test_writing_under_the_id_of_an_absent_file_takes_none_of_its_guards(api):
+    assert_from(api, REPOSITORY, "ab")
+    api.upsert([{"id": "a", "kind": "AGENT", "core": True, "stage": "DEPLOYED", "facts": {"revenue": 5}}])
+    assert_from(api, REPOSITORY, "b")
+    api.as_role(Role.EDITOR).upsert([{"id": "a", "kind": "AGENT", "stage": "DRAFT", "owner": "@ops"}])
+    assert_from(api, REPOSITORY, "ab")
+    node = stored(api)[0]["a"]
+    assert (node.core, node.stage, node.owner, node.facts) == (True, Stage.DEPLOYED, "@ops", {"revenue": 5})
+
+
+def test_saying_that_a_node_is_not_core_does_not_outvote_a_later_declaration(api):
+    assert_from(api, REPOSITORY, "a")
+    api.as_role(Role.EDITOR).upsert([{"id": "a", "kind": "AGENT", "core": False}])
+    import_node(api, "a", core=True)
+    assert stored(api)[0]["a"].core
+
+
+def test_what_a_person_put_inside_a_file_moves_with_it(api):
+    assert_from(api, REPOSITORY, "a")
+    api.upsert([{"id": "prompt", "kind": "RESOURCE", "parent": "a"}])
+    assert_from(api, REPOSITORY, "z", moves={"a": "z"})
+    assert stored(api)[0]["prompt"].parent == "z"
