@@ -35,10 +35,11 @@ class Settings(BaseSettings, Options):
 def load_settings(**overrides: Any) -> Settings:
     try:
         given = Settings(**overrides)
-        path = given.home / "config.toml"
+        home = given.home.expanduser().absolute()
+        path = home / "config.toml"
         in_file = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
         chosen = {name: getattr(given, name) for name in given.model_fields_set}
-        return Settings(**in_file | chosen | {"home": given.home.expanduser().absolute()})
+        return Settings(**in_file | chosen | {"home": home})
     except ValidationError as error:
         # Without the rejected value, which may be a secret.
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())

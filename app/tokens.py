@@ -21,6 +21,7 @@ ADMIN = Caller("admin", Role.ADMIN)
 # Tokens span workspaces, so they live under a name that no workspace can have.
 _SHARED = ""
 _TOKENS, _SESSIONS, _CODES = "token", "session", "code"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 _RESERVED = {ADMIN.name, "dashboard", "scheduler", "watcher"}
 _CODE_LIFE, _SESSION_LIFE = timedelta(hours=1), timedelta(hours=12)
 
@@ -54,13 +55,13 @@ class Tokens:
         if name == "dashboard":
             session = self._store.value(_SHARED, _SESSIONS, _hashed(secret))
             return Caller(name, Role.ADMIN) if session and session.value["expires"] > stamp(self._now()) else None
-        stored = self._store.value(_SHARED, _TOKENS, name) if 0 < len(name) <= 64 else None
+        stored = self._store.value(_SHARED, _TOKENS, name) if _NAME.fullmatch(name) else None
         if stored and hmac.compare_digest(_hashed(secret), stored.value["hash"]):
             return Caller(*_info(name, stored.value)[:3])
         return None
 
     def create(self, name: str, role: Role, workspaces: Sequence[str] | None, by: Caller) -> str:
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}", name) or name in _RESERVED:
+        if not _NAME.fullmatch(name) or name in _RESERVED:
             message = (
                 f"A token's name is up to 64 letters, digits and _.@-, and none of {', '.join(sorted(_RESERVED))}."
             )
