@@ -83,7 +83,7 @@ class PlannedFile:
     repository: str
     path: str
     deleted: bool
-    ignored: bool = described("No scan reads it, but it lies in a removed folder.")
+    ignored: bool = described("Git or the scan ignores it, but it lies in a removed folder.")
 
     @strawberry.field(description="Its part of the diff. Only for those who may remove.")
     def patch(self) -> str:

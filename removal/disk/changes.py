@@ -41,7 +41,7 @@ class FileChange(NamedTuple):
     path: str
     before: Entry | None
     after: Entry | None
-    private: bool = False  # No scan reads it, as none reads an ignored .env, so no diff shows its content.
+    private: bool = False  # Git or the scan ignores it, as with a .env, so no diff shows its content.
 
     @property
     def key(self) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ...graph.errors import Code, ExciseError
 from ...graph.model import Node
 from ...scan.disk.listing import NEVER_SCANNED
 from ..disk.changes import FileChange, disk_error, folders_above, read_entry, require_inside, shown
+from ..disk.git import git_or_none, head_of
 from ..options import RemovalOptions
 from .subject import Subject
 
@@ -47,9 +48,20 @@ def list_deletions(subject: Subject, options: RemovalOptions) -> Deletions:
                 f"Its files hold more than max_removal_bytes ({options.max_removal_bytes:,}), and all are backed up."
             )
             raise ExciseError(Code.LIMIT_EXCEEDED, f"{message} Delete build output first, or raise that setting.")
+        own_files = {node.path for node in subject.targets if node.repository == name}
+        hidden = (set(going) - files) | (_ignored_by_git(root, folders) - own_files)
         entries = ((path, read_entry(root, path)) for path in going)
-        found.changes.extend(FileChange(name, path, entry, None, path not in files) for path, entry in entries if entry)
+        found.changes.extend(FileChange(name, path, entry, None, path in hidden) for path, entry in entries if entry)
     return found
+
+
+def _ignored_by_git(root: Path, folders: Collection[str]) -> set[str]:
+    """The hosts' own folders are scanned even where git ignores them."""
+    if not folders or head_of(root) is None:
+        return set()
+    places = (f":(literal){folder}" for folder in folders)
+    ignored = git_or_none(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
+    return set((ignored or "").split("\0"))
 
 
 def _why_kept(subject: Subject, repository: str, path: str, status: os.stat_result) -> str | None:

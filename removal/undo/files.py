@@ -22,7 +22,7 @@ from ..disk.changes import (
     shown,
 )
 from ..edits.parsing import new_parse_problem
-from .merge import merge
+from .merge import merge, with_commas_mended
 
 _NEW_FOLDER = Entry(0o040755)
 _WAYS = ((False, False), (False, True), (True, True))
@@ -97,6 +97,8 @@ class FileUndo:
         for by_words, is_lenient in _WAYS if after.data in versions else _WAYS[:1]:
             merged = merge(after.data, now.data, before.data, by_words=by_words, is_lenient=is_lenient)
             if merged is not None:
+                if by_words and change.path.endswith(".json") and b"//" not in merged.replace(b"://", b""):
+                    merged = with_commas_mended(merged)
                 # A merge has to guess the order of things that come back at one place. An earlier version knows it.
                 data = next((version for version in versions if _words(version) == _words(merged)), merged)
                 if not all(new_parse_problem(change.path, side.data, data) for side in (now, before)):

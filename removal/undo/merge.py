@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from ..disk.diff import Hunk, hunks_between, lines_of
 
-_WORD = re.compile(rb"[\w\x80-\xff./:-]+|\r?\n|[ \t]+|.", re.DOTALL)
+_WORD = re.compile(rb'"[^"\s]*"|[\w\x80-\xff./:-]+|\r?\n|[ \t]+|.', re.DOTALL)
+_JSON_TOKEN = re.compile(rb'(\s*)("(?:\\.|[^"\\])*"|[^\s",:\[\]{}]+|\S)')
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes, *, by_words: bool = False, is_lenient: bool = False) -> bytes | None:
@@ -31,6 +32,16 @@ def merge(base: bytes, ours: bytes, theirs: bytes, *, by_words: bool = False, is
     if not by_words and not all(line.endswith(b"\n") for line in merged[:-1]):
         return None  # A last line without its break would run into the next.
     return b"".join(merged)
+
+
+def with_commas_mended(data: bytes) -> bytes:
+    """JSON with one comma between each two items and none elsewhere, however a merge has left them."""
+    mended, is_after_value = [], False
+    for space, token in _JSON_TOKEN.findall(data):
+        if token != b",":
+            mended += (b"," * (is_after_value and token not in (b":", b"]", b"}")), space, token)
+            is_after_value = token not in (b":", b"[", b"{")
+    return b"".join(mended) + data[len(data.rstrip()) :]
 
 
 def _line_end(data: bytes) -> bytes | None:

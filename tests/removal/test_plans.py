@@ -7,7 +7,7 @@ import pytest
 
 from excise.removal.disk.changes import FileChange, read_entry
 from excise.removal.disk.diff import diffs_of
-from support.removals import FORCE, NEEDS_PILOT, PILOT, README, agent, git, skill, tree, write
+from support.removals import FORCE, NEEDS_PILOT, PILOT, README, agent, commit_all, git, skill, tree, write
 
 MAPS = ".claude/skills/maps"
 
@@ -179,3 +179,10 @@ def test_a_cascade_takes_a_plugins_file_but_not_a_skills_file_or_an_entry_point(
     files = {"plugins/ops/.claude-plugin/plugin.json": '{"name": "ops"}', loads[0]: "Notes.\n", loads[1]: "Table.\n"}
     crew = project(files | skill("maps") | agent("pilot", "".join(f"Load and follow @{path}\n" for path in loads)))
     assert crew.plan("pilot")["cascade"]["nodes"] == [{"name": "only.md"}]
+
+
+def test_a_file_that_git_ignores_in_a_hosts_folder_is_named_but_not_shown(project):
+    crew = project(skill("maps") | {f"{MAPS}/local.json": '{"pin": "hunter2"}', ".gitignore": "local.*\n"})
+    commit_all(crew.root)
+    plan = crew.plan("maps")
+    assert ("hunter2" in str(plan), f"{MAPS}/local.json" in plan["warnings"][0]) == (False, True)

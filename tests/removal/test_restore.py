@@ -95,11 +95,14 @@ def test_removals_that_edited_the_same_lines_restore_in_any_order(project, order
     crew = project(
         {"team.yaml": "agents: [.claude/agents/pilot.md, .claude/agents/cook.md, .claude/agents/medic.md, x]\n"}
     )
+    paths = [f"./.claude/agents/{name}.md" for name in ("pilot", "cook", "medic")]
+    crew.write({"one.json": json.dumps({"agents": paths}), "many.json": json.dumps({"agents": paths}, indent=2)})
     before = tree(crew.root, times=False)
     removals = [crew.remove(name, **FORCE) for name in ("cook", "pilot", "medic")]
     assert crew.read("team.yaml") == "agents: [x]\n"
     for number in order:
         crew.restore(removals[number])
+        assert json.loads(crew.read("one.json")).keys() == json.loads(crew.read("many.json")).keys()
     assert tree(crew.root, times=False) == before
 
 
