@@ -11,7 +11,7 @@ _SECRET_FILE = re.compile(
     r"|[^/]*\.(?:pem|key|p12|pfx|tfvars|tfstate))$",
     re.IGNORECASE,
 )
-_WORDS = r"secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential|auth(?!or)"
+_WORDS = r"secret|token|pass(?:wd|word|phrase|(?![a-z]))|pwd|(?:api|access|private)[_-]?key|credential|auth(?!or)"
 # Searched in lower case, to spare most lines the patterns below.
 _HINT = re.compile(
     r"secret|token|pass|pwd|key|credential|auth|sig=|bearer|basic|://|hooks|gh[pousr]_|github_pat|glpat|xox|sk-|k_live"

@@ -26,6 +26,7 @@ _AMONG_AGENTS = {
     **dict.fromkeys(("requires", "dependencies", "dependson", "uses"), _ANY),
     **dict.fromkeys(("command", "commands", "after", "before", "next"), CALLABLE),
     **dict.fromkeys(("task", "tasks"), ("task",)),
+    "mode": ("AGENT",),
     **dict.fromkeys(("plugin", "plugins"), ("plugin",)),
     **dict.fromkeys(("template", "checklist"), ("template", "checklist")),
 }

@@ -3,7 +3,7 @@
 import re
 
 from ...graph.model import FileRole
-from ..facts import SourceFile
+from ..facts import SCRIPTS, SourceFile
 
 _TEST = re.compile(
     r"(?:^|/)(?<!commands/)(?<!skills/)(?<!agents/)(?<!workflows/)(?<!plugins/)"
@@ -27,6 +27,7 @@ _HISTORY = re.compile(
     re.IGNORECASE,
 )
 _TOMBSTONE = re.compile(r"(?:^|[._-])(?:legacy|removals|removed|retired|obsolete|tombstones?|deprecated)[._-]", re.I)
+_PROMPTS = re.compile(r"^(?!docs/)(?:.*/)?(?:prompts|workflows|tasks|templates|rules|instructions)/")
 _DOCS = re.compile(
     r"(?:^|/)(?:docs?|documentation|website|wiki|site|guides|ISSUE_TEMPLATE)/"
     r"|(?:^|/)(?:readme|contributing|contributors|license|security|code[-_]of[-_]conduct|pull_request_template"
@@ -42,14 +43,23 @@ def role_of(source: SourceFile) -> FileRole:
         return FileRole.GENERATED
     if _TEST.search(path):
         return FileRole.TEST
-    if is_page and _HISTORY.search(path):
+    if _runs(source):
+        return FileRole.LIVE
+    is_prompt = _PROMPTS.search(path) and not re.search(r"CHANGELOG|\d\d-\d\d-\d\d", path)
+    if path == "excise-baseline.json" or (is_page and _HISTORY.search(path) and not is_prompt):
         return FileRole.HISTORY
     if source.suffix != ".md" and _TOMBSTONE.search(source.name):
         return FileRole.TOMBSTONE
     is_loose_page = source.is_prose and not source.folder and source.suffix not in (".txt", ".xml", ".html")
-    if is_loose_page or (not source.is_code and _DOCS.search(path)) or path.startswith(("docs/", "website/")):
+    if is_loose_page or (not source.is_code and _DOCS.search(path)):
         return FileRole.DOCS
     return FileRole.LIVE
+
+
+def _runs(source: SourceFile) -> bool:
+    """A script or a CI job does what it says, whatever it is called and wherever it lies."""
+    is_script = source.text.startswith("#!") or (source.suffix in SCRIPTS and source.suffix != "")
+    return is_script or source.name in ("Makefile", "Dockerfile") or ".github/workflows/" in source.path
 
 
 def role_within(folder: str, path: str, role: FileRole) -> FileRole:

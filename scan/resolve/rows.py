@@ -17,6 +17,7 @@ from ...graph.model import (
 )
 from ..config import CONFIG_FILE, path_matcher
 from ..disk.reading import ReadFile
+from ..forms import Form
 from ..secrets import is_secret_file, mask_secrets
 from .catalog import Catalog, Entry
 from .hits import Hit
@@ -118,10 +119,12 @@ def _references(catalog: Catalog, file: ReadFile, role: FileRole, hits: list[Hit
 
 def _weighed(hit: Hit, role: FileRole) -> tuple[Strength, DependencyType, FileRole]:
     severity, type_ = hit.usage.severity, hit.usage.type
-    if role is FileRole.TOMBSTONE and hit.is_linked:
-        role = FileRole.LIVE  # A module called "legacy" still needs what it imports.
+    if role is FileRole.TOMBSTONE and (hit.is_linked or hit.usage.form is Form.SHELL):
+        role = FileRole.LIVE  # A module called "legacy" still needs what it imports and runs.
     if role is FileRole.TEST:
         return Strength.DEVELOPMENTAL, type_, role
+    if role is FileRole.DOCS and hit.usage.form is Form.INCLUDE and hit.spot.source.suffix == ".html":
+        role = FileRole.LIVE  # A page of a site runs the scripts that it names.
     if role is FileRole.LIVE or (role is FileRole.GENERATED and hit.is_linked):
         return severity, type_, role
     weaker = max(severity, Strength.OPTIONAL, key=STRENGTH_RANK.__getitem__)

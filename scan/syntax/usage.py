@@ -25,7 +25,7 @@ _REGISTRY = re.compile(
     re.IGNORECASE,
 )
 _MENUS = {"menu", "handoffs", "commands", "menu_items"}
-_SCRIPT_KEYS = {"run", "script", "scripts", "command", "cmd", "entry", "entrypoint"}
+_SCRIPT_KEYS = {"run", "script", "scripts", "before_script", "after_script", "command", "cmd", "entry", "entrypoint"}
 _LISTS_OF_MEMBERS = {"agents", "skills", "workflows", "commands", "plugins", "items", "members", "files", "prompts"}
 _IDENTITY_COLUMN = re.compile(r"name|id|skill|command|code|.*(?:path|file).*|canonical.?id|display.?name")
 
@@ -48,6 +48,9 @@ def field_usage(source: SourceFile, field: Field, is_whole: bool) -> Usage | Non
     if top == "permissions" or field.key in ("paths", "paths-ignore", "ignore", "ignores", "exclude", "include"):
         return registered(Form.ITEM)
     is_data_file = source.layout.frontmatter is None
+    is_named_command = is_whole and not re.search(r"[./]", field.value)
+    if field.key in _SCRIPT_KEYS and source.suffix in (".yml", ".yaml") and "menu" not in keys and not is_named_command:
+        return Usage(Form.SHELL, Strength.CRITICAL)
     if is_data_file and _REGISTRY.search(source.name) and "dependencies" not in keys and "scripts" not in keys:
         return _registry_usage(field) if is_whole else None
     if _MENUS.intersection(keys[:-1]) and not (field.is_item and is_whole):

@@ -118,6 +118,7 @@ def test_a_sparse_checkout_is_a_gap(scan):
         "curl -H 'Authorization: Bearer hunter2hunter2'",
         "postgres://app:hunter2@db/x",
         "--token hunter2",
+        "PGPASS=hunter2 psql",
         "https://x.test/a?sig=hunter2&b=1",
         "ghp_hunter2hunter2hunter2",
     ],

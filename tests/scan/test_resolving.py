@@ -147,6 +147,32 @@ def test_words_in_a_key_or_another_cell_do_not_excuse_a_missing_file(scan):
     assert scan(KIT | files).broken == [(path, "./gone.md") for path in files]
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".github/workflows/legacy-build.yml", "jobs:\n a:\n  steps:\n  - run: ./scripts/build.sh"),
+        (".github/workflows/a.yml", "jobs:\n a:\n  steps:\n  - run: ./build.sh\n    working-directory: scripts"),
+        (".gitlab-ci.yml", "a:\n script:\n - scripts/build.sh"),
+        ("bin/changelog", "#!/bin/sh\nscripts/build.sh"),
+        ("bin/go.sh", "cd scripts\n./build.sh"),
+        ("scripts/all.sh", '. "$(dirname "$0")/build.sh"'),
+        ("go.ps1", "& .\\scripts\\build.sh"),
+        ("prompts/plans/weekly.md", "Run `scripts/build.sh` first."),
+        ("website/make.js", "run('../scripts/build.sh')"),
+        ("docs/index.html", '<script src="/scripts/build.sh"></script>'),
+    ],
+)
+def test_what_runs_a_file_needs_it_wherever_it_lies(scan, path, text):
+    found = scan({"scripts/build.sh": "", "other/build.sh": "", path: text})
+    assert found.needs(path) == {"scripts/build.sh": "CRITICAL"}
+
+
+def test_other_spellings_of_a_path_or_name(scan):
+    text = "@kit/my\\ notes/año\\ 1.md\nSee kit/my notes/an\u0303o 1.md\nUse the _pilot_ agent."
+    found = scan(KIT | {"commands/x.md": text})
+    assert [target for _, target in found.found("commands/x.md")] == [*["kit/my notes/año 1.md"] * 2, PILOT]
+
+
 def test_roles(scan):
     line, roles = (
         "Run /audit",

@@ -23,13 +23,13 @@ KIND_WORDS = {
     "checklist": ("checklist",),
 }
 _KIND = f"({'|'.join(KIND_WORDS)})"
-_KIND_AFTER = re.compile(rf"[`*\"'\]]{{0,3}}(?:\([^()\s]*\))? (?:slash )?{_KIND}s?(?![A-Za-z-])", re.IGNORECASE)
+_KIND_AFTER = re.compile(rf"[`*_\"'\]]{{0,3}}(?:\([^()\s]*\))? (?:slash )?{_KIND}s?(?![A-Za-z-])", re.IGNORECASE)
 _KIND_BEFORE = re.compile(rf"(?<![\w-]){_KIND}(?:s?\W{{0,2}}:\**| (?:named|called))? [`*\"'\[]{{0,3}}$", re.I)
 _KIND_ANYWHERE = re.compile(rf"(?<![a-z]){_KIND}s?(?![a-z])", re.IGNORECASE)
 _SIGIL = re.compile(r"(?:^|[\s`\"'(\[|>：，、（]|\*\*)([/@*])$")
 _RUN = re.compile(
     r"\b(?:(?:re-?)?run|execute|invoke|call|spawn|dispatch|launch|load|(?:delegate|hand)(?: \w+){0,3} to|use)"
-    r"(?:s|ning|ing)?\**:?\** (?:the |an? )?(?:\w+ )?[`*\"'/]{0,3}$",
+    r"(?:s|ning|ing)?\**:?\** (?:the |an? )?(?:\w+ )?[`*_\"'/]{0,3}$",
     re.IGNORECASE,
 )
 _OPENS = re.compile(r"(?:^\s*(?:[-*+]|#+)? ?(?:\d+\.)?|[|,;(\[>:/→+、]|\b(?:and|or))\s*[`*\"'_]{0,3}$")

@@ -76,7 +76,7 @@ class NameIndex:
             family, _, rest = name.partition("-")
             # Where most names start alike ("kit-audit", "kit-ship"), people leave that start out.
             short = rest.removeprefix("agent-") if rest and family in self.families else name
-            spellings = {short, short.replace("-", " ").title()}
+            spellings = {short, short.title(), short.replace("-", " ").title()}
             if len(short) <= 3 and not entry.sorts.isdisjoint(("AGENT", "agent-skill")):
                 spellings.add(short.upper())
             for spelling in sorted(spellings - {name}) if entry.component.subkind not in SCOPES else ():

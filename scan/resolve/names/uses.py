@@ -21,6 +21,7 @@ _REST = re.compile(rf"(?:[{_WORD}]++|(?:-|::?)(?=[{_WORD}]))*+")
 # What a removal leaves in a sentence. It must not bind to a namesake.
 _MARKED_REMOVED = re.compile(r"\W{0,3}(?: \w+)? (?:\(removed;|was removed)")
 _NAMED_PART = re.compile(r"(?i:agents|skills|commands|prompts)/([\w-]+)(?:/|\.md$|$)|(?<![\w-])([\w-]+)\.(?:md|toml)$")
+_EMPHASISED = re.compile(r"(?<!\w)_[A-Za-z0-9-]+_(?!\w)")
 _SLASH_SORTS = ("command", "skill", "prompt", "launcher", "workflow", "task", "AGENT")
 _INVENTED = re.compile(r"(?:^|[:-])(?:name|command|cmd|foo|bar|x+|my|your|example|skill)(?:$|[:-])", re.IGNORECASE)
 
@@ -33,6 +34,9 @@ class NameSearch(NameJudge):
         text, done = self.source.text, 0
         for start, end in self.names.occurrences(text):
             start += text[start] == "/"
+            if text[end : end + 1] == "_" and start and _EMPHASISED.match(text, start - 1) and not is_taken(start):
+                yield Spot(self.source, start, text[start:end])
+                continue
             is_inside = (start and _IS_LETTER(text, start - 1) and text[start] != "*") or (
                 _IS_LETTER(text, end) and text[end - 1] != ":"
             )

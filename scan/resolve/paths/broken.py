@@ -4,6 +4,7 @@ import re
 
 from ....graph.model import Confidence, FileRole
 from ...forms import Form
+from ...syntax.fields import ITEM
 from ...syntax.layout import MARKDOWN
 from ...syntax.path_words import HAS_EXTENSION
 from ...syntax.usage import Usage
@@ -22,7 +23,7 @@ _INVENTED = re.compile(
 )
 _TEMPLATE = re.compile(r"template|tmpl|example|sample|(?:^|/)assets/")
 _MADE_BY_CODE = re.compile(r"""write|out|dest|exists|mkdir|cache|log|["'][wa]b?["']""", re.IGNORECASE)
-_FILTER_KEYS = ("paths", "paths-ignore", "ignore", "ignores", "exclude", "path")
+_FILTER_KEYS = ("paths", "paths-ignore", "ignore", "ignores", "exclude")
 _RUNNING_TEXT = (Form.PATH, Form.LINK)
 
 
@@ -62,6 +63,8 @@ def _is_sample_output(spot: Spot, role: FileRole) -> bool:
 def _need_not_exist(spot: Spot) -> bool:
     if spot.is_written or spot.may_be_absent or spot.is_example or (spot.field and spot.field.key in _FILTER_KEYS):
         return True
+    if spot.field and spot.field.key == "path" and spot.field.keys[-2:-1] != (ITEM,):
+        return True  # Outside a list of entries it mostly says where something is put.
     return spot.is_shell and bool(re.search(rf"(?:>|-o|touch|tee) *[\"']?{re.escape(spot.token)}", spot.source.text))
 
 

@@ -1,6 +1,7 @@
 """A repository's files and folders, by every way that their paths get written."""
 
 import re
+import unicodedata
 from functools import cached_property
 
 from ....graph.model import NodeKind
@@ -11,6 +12,14 @@ from ...syntax.path_words import NOT_IN_PATHS
 from ..catalog import SCOPES, UNITS, Catalog
 
 _MAX_LINKS = 16
+
+
+def _odd_spellings(path: str) -> list[str]:
+    """Accents come composed or apart, and a shell or an include escapes a space."""
+    if path.isascii() and not NOT_IN_PATHS.search(path):
+        return []
+    forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+    return [spelling for form in forms for spelling in (form, form.replace(" ", "\\ "))]
 
 
 class PathIndex:
@@ -24,6 +33,8 @@ class PathIndex:
         self.stored = {folder: folder for folder in catalog.folders}
         for path in catalog.own:
             self.stored.update(dict.fromkeys(self._other_spellings(path), path))
+        self._odd = {spelling: path for path in sorted(catalog.tree.paths) for spelling in _odd_spellings(path)}
+        self.stored.update(self._odd)
         self.stored.update((path, path) for path in catalog.tree.paths)
         self._by_last_part: dict[str, list[str]] = {}
         for spelling in sorted(self.stored):
@@ -85,7 +96,7 @@ class PathIndex:
     def odd_endings(self) -> dict[str, list[str]]:
         """A space or the like ends a word, so a path that holds one is seen only by what follows it."""
         endings: dict[str, list[str]] = {}
-        for path in sorted(self.catalog.tree.paths):
+        for path in self._odd:
             parts = NOT_IN_PATHS.split(path)
             if len(parts) > 1 and parts[-1]:
                 endings.setdefault(parts[-1], []).append(path)

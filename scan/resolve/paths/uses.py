@@ -1,27 +1,28 @@
 """Decides whether a path-like word is a reference, how it is used, and whether a missing one is an error."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
 from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
 from ...code.folders import join
-from ...facts import Link, Mention, SourceFile
+from ...facts import SCRIPTS, Link, Mention, SourceFile
 from ...forms import Form
-from ...syntax.path_words import HAS_EXTENSION, PathWord, word_around
+from ...readers.shared import last_part
+from ...syntax.path_words import HAS_EXTENSION, PathWord
 from ...syntax.usage import Usage, registered
 from ..hits import Hit
-from ..spot import REACH, Spot
-from .broken import BESIDE_THE_FILE, is_error
+from ..spot import Spot
+from .broken import is_error
+from .context import find_in_context, is_link, whole_word
 from .found import ELSEWHERE, Found
 from .resolver import PLACEHOLDER, PathResolver
 
-_LINK = re.compile(r"""\]\(<?$|\b(?:href|src)=["']$|^\s*\[[^]]+\]:\s*<?$""")
 _INCLUDE = re.compile(
     r"(?:^|[\s(`>])@$|#file:$|\{\{#(?:runtime-)?import\??:? +$|\[\[[\w-]+:$|\bfile:$|(?:include|literalinclude):: $"
 )
 _TREE_LINE = re.compile(r"[├└]─|[|`+]-- ")
-_EARLIER_PARTS = re.compile(r"""((?:["'][\w.-]+(?:/[\w.-]+)*["']\s*[,/]\s*){1,8})["']$""")
+_SCRIPT_TAG = re.compile(r"""<script\b[^<>]*src=["']$""")
+_RUNNABLE = (".sh", ".bash", ".ps1", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
 _MOST_CANDIDATES = 200
 
 
@@ -29,7 +30,7 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
     if word.is_url:
         found = resolver.resolve_url(word.token) if "github" in word.token else ELSEWHERE
         return _url_hits(source, word, found, resolver) if found.paths else []
-    spot = Spot(source, *_whole_word(source, word, resolver))
+    spot = Spot(source, *whole_word(source, word, resolver))
     token = spot.token
     if source.is_code and "/" not in token and not (spot.is_in_string or spot.is_comment):
         return []  # An attribute, such as response.json.
@@ -38,7 +39,7 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
         if not found.paths:
             return list(_pattern_hits(spot, role, resolver))
     else:
-        found = _find(spot, resolver)
+        found = find_in_context(spot, resolver)
     if found.paths:
         is_plain = HAS_EXTENSION.search(token) or token.endswith("/") or token[0] in "./${~" or token.count("/") > 1
         is_prose = not is_plain and not spot.is_quoted and not spot.is_whole_value and not spot.is_shell
@@ -48,7 +49,7 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
     elif found.outcome is Outcome.EXTERNAL or (
         found.outcome is Outcome.BROKEN and not is_error(spot, role, found, _usage(spot, resolver), resolver)
     ):
-        return []
+        return _namesakes(spot, role, resolver)
     links = links_of(found, resolver)
     usage = _usage(spot, resolver)
     if found.paths and role is FileRole.LIVE and usage.form in (Form.PATH, Form.LINK) and spot.is_example:
@@ -65,6 +66,18 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
     elif found.paths and "/" not in token and found.rule == "suffix" and not source.is_code and spot.is_written:
         return []  # An output that shares its name with a file here.
     return [Hit(spot, usage, link) for link in links]
+
+
+def _namesakes(spot: Spot, role: FileRole, resolver: PathResolver) -> list[Hit]:
+    """Nothing shows where a script runs from, so a script of that name here may be the one that it calls."""
+    is_command = spot.source.suffix in SCRIPTS or (spot.source.suffix in (".yml", ".yaml") and spot.field is not None)
+    if role is not FileRole.LIVE or not is_command or not spot.token.endswith(_RUNNABLE) or spot.is_comment:
+        return []
+    paths = resolver.index.ending_in(last_part(spot.token))
+    found = Found(paths, "file-name", Confidence.POSSIBLE, Outcome.AMBIGUOUS)
+    return (
+        [Hit(spot, _usage(spot, resolver), link) for link in links_of(found, resolver)] if 0 < len(paths) <= 8 else []
+    )
 
 
 def mention_links(source: SourceFile, mention: Mention, resolver: PathResolver) -> list[Link]:
@@ -107,45 +120,6 @@ def _url_hits(source: SourceFile, word: PathWord, found: Found, resolver: PathRe
     ]
 
 
-def _whole_word(source: SourceFile, word: PathWord, resolver: PathResolver) -> tuple[int, str]:
-    """Takes in what precedes a space or the like, where a file's path has the same."""
-    start, end = word.start, word.start + len(word.token)
-    for path in resolver.index.odd_endings.get(word.token, ()):
-        parts = path.split("/")
-        for tail in ("/".join(parts[skip:]) for skip in range(len(parts))):
-            if len(tail) > end - start and source.text.endswith(tail, 0, end):
-                start = end - len(tail)
-    if start < word.start and source.text[start - 1 : start] == "/":
-        folders, _ = word_around(source.text, start - 1)
-        start = folders.start if folders else start
-    return start, source.text[start:end]
-
-
-def _find(spot: Spot, resolver: PathResolver) -> Found:
-    token, nearby = spot.token, spot.source.text[max(0, spot.start - REACH) : spot.end + REACH]
-    is_argument = spot.source.is_code and spot.before[:-1].rstrip().endswith((",", "/"))
-    if is_argument and (beside := BESIDE_THE_FILE.search(spot.before)):
-        return resolver.resolve("/".join([".", *re.findall(r"[\w./-]+", beside[1]), token]))
-    if is_argument and (earlier := _EARLIER_PARTS.search(spot.before)):
-        parts = re.findall(r"""["']([^"']+)["']""", earlier[1])
-        built = resolver.resolve(posixpath.normpath("/".join([*parts, token.lstrip("/")])), nearby)
-        if built.paths:
-            return built
-    if _is_link(spot) and token[0] not in "/{$":
-        # A link has one meaning, and a site leaves the extension out.
-        for ending in ("", ".md", ".mdx", "/index.md"):
-            if (path := resolver.index.at(resolver.folder, token.replace("%20", " ").rstrip("/") + ending)) is not None:
-                return Found([path], "folder")
-        if token[0] != ".":
-            found = resolver.resolve(token, nearby)
-            return found if found.paths else resolver.resolve(f"./{token}")
-    return resolver.resolve(token, nearby)
-
-
-def _is_link(spot: Spot) -> bool:
-    return spot.before.endswith(("(", "<", '"', "'", " ")) and _LINK.search(spot.before[-60:]) is not None
-
-
 def _usage(spot: Spot, resolver: PathResolver) -> Usage:
     source = spot.source
     if source.name == "CODEOWNERS" or source.name.endswith(("ignore", ".gitattributes", "MANIFEST.in")):
@@ -159,10 +133,10 @@ def _usage(spot: Spot, resolver: PathResolver) -> Usage:
         return Usage(Form.CODE_PATH, Strength.CRITICAL if is_whole else Strength.IMPORTANT)
     if usage := spot.structural_usage():
         return usage
-    if _INCLUDE.search(spot.before):
+    if _INCLUDE.search(spot.before) or (spot.before.endswith(("'", '"')) and _SCRIPT_TAG.search(spot.before)):
         return Usage(Form.INCLUDE, Strength.CRITICAL)
     is_ordered = spot.is_loaded and not spot.is_optional
-    if _is_link(spot):
+    if is_link(spot):
         if resolver.unit or resolver.catalog.own.get(source.path):
             return Usage(Form.LINK, Strength.CRITICAL if is_ordered else Strength.IMPORTANT)
         return Usage(Form.LINK, Strength.OPTIONAL, DependencyType.KNOWLEDGE)
