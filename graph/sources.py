@@ -1,7 +1,7 @@
 """Reconciles what a source asserts now with what is stored, keeping everything that people have set."""
 
 from collections.abc import Collection, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .model import Change, Dependency, Node, Outcome, Record, Rows, Stage, State
 from .stores.encoding import dump_rows, load_rows
@@ -9,6 +9,7 @@ from .workspace import Workspace
 
 # The settings of nodes and dependencies that are absent for now, as on another branch, wait in this record.
 _PARKED = ("parked", "rows")
+_PARKED_PARENTS = ("parked", "parents")
 _MOVES = "move"
 # Starts a pin that an import put on a scanned node. It holds against a rescan, but not against the next import.
 _IMPORTED = "imported."
@@ -56,7 +57,8 @@ def source_change(
     wanted += _held(absent, unlisted, wanted, current, foreign, moves, removed)
     drop = (unlisted + Rows([current[id_] for id_ in removed if id_ in current])).without(wanted)
     gone = {node.id for node in drop.nodes}
-    wanted.nodes += _following_children(workspace, moves, gone, wanted)
+    files = {node.id for node in drop.nodes if node.repository is not None}.difference(removed)
+    wanted += _following_children(workspace, files, gone, wanted, moves)
     wanted.nodes = [node._replace(parent=None) if node.parent in gone else node for node in wanted.nodes]
 
     waiting = Rows(
@@ -88,15 +90,38 @@ def _unparked(parked: Node, made_since: Node | None) -> Node:
     )
 
 
-def _following_children(workspace: Workspace, moves: Mapping[str, str], gone: set[str], wanted: Rows) -> list[Node]:
-    """What other sources have put inside a file that has moved."""
-    moved = moves.keys() & gone
-    if not moved:
-        return []
-    index = workspace.view().index
-    ids = {child for id_ in moved if id_ in index for child in index.children(id_)} - gone
-    children = workspace.nodes(ids.difference(node.id for node in wanted.nodes)).values()
-    return [child._replace(parent=moves[child.parent]) for child in children if child.parent in moved]
+def _following_children(
+    workspace: Workspace, files: set[str], gone: set[str], wanted: Rows, moves: Mapping[str, str]
+) -> Rows:
+    """What other sources have put inside these vanished files follows a move, or waits until the file is back."""
+    parked = workspace.record(*_PARKED_PARENTS) or {}
+    if not files and not parked:
+        return Rows()
+    index, listed = workspace.view().index, {node.id for node in wanted.nodes}
+    parents = {**parked, **{c: moves.get(id_, id_) for id_ in files if id_ in index for c in index.children(id_)}}
+    children = [c for c in workspace.nodes(parents.keys() - gone - listed).values() if not c.parent or c.parent in gone]
+    back = [child._replace(parent=parents[child.id]) for child in children if parents[child.id] in listed]
+    still = {child.id: parents[child.id] for child in children if parents[child.id] not in listed}
+    return Rows(back, records=[Record(*_PARKED_PARENTS, still)] if still != parked else [])
+
+
+def with_state(workspace: Workspace, id_: str, state: State) -> Rows:
+    """The rows that give a node this state, also while its file is absent."""
+    parked = load_rows(workspace.record(*_PARKED) or {})
+    rows = Rows([node._replace(state=state) for node in workspace.nodes([id_]).values()])
+    if any(node.id == id_ for node in parked.nodes):
+        parked.nodes = [node._replace(state=state) if node.id == id_ else node for node in parked.nodes]
+        rows.records.append(Record(*_PARKED, dump_rows(parked)))
+    return rows
+
+
+def pinned_fields(row: Node | Dependency) -> dict[str, Any]:
+    """The values, other than facts, that no rescan overwrites."""
+    return {field: getattr(row, field) for field in _pins(row) if not field.startswith("facts.")}
+
+
+def _pins(row: Node | Dependency) -> set[str]:
+    return {pin.removeprefix(_IMPORTED) for pin in row.pinned}
 
 
 def _differing(wanted: Rows, known: Rows) -> Rows:
@@ -112,8 +137,7 @@ def _with_settings(row: _Row, old: _Row | None) -> _Row:
         return row
     if old[:-1] == row[:-1]:
         return old
-    pins = {pin.removeprefix(_IMPORTED) for pin in old.pinned}
-    fields = {field: getattr(old, field) for field in pins if not field.startswith("facts.")}
+    pins, fields = _pins(old), pinned_fields(old)
     facts = {key: value for key, value in old.facts.items() if f"facts.{key}" in pins}
     return row._replace(**fields, facts={**row.facts, **facts}, pinned=old.pinned, created=old.created)
 

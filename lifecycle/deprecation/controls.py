@@ -6,6 +6,7 @@ from datetime import datetime
 from ...graph.access import Caller, Role
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Rows, State
+from ...graph.sources import with_state
 from ...graph.workspace import Workspace
 from ...removal.records import SoftRemoval, soft_removals
 from ...removal.request import Mode, RemovalRequest
@@ -108,7 +109,7 @@ def cancel(
         current.require(Progress.RUNNING, Progress.PAUSED)
         if current.phase is Phase.SOFT_REMOVAL:
             raise ExciseError(Code.CONFLICT, f"{current.name} has just been softly removed. Try again.")
-        rows = Rows([node._replace(state=State.ACTIVE) for node in workspace.nodes([current.node]).values()])
+        rows = with_state(workspace, current.node, State.ACTIVE)
         title = f"{current.name} is no longer deprecated"
         ended = current.cancelled(now_of(workspace), reason)
         return commit_step(workspace, revision, ended, caller.name, "cancelled", title, reason=reason, rows=rows)

@@ -125,8 +125,22 @@ def test_saying_that_a_node_is_not_core_does_not_outvote_a_later_declaration(api
     assert stored(api)[0]["a"].core
 
 
-def test_what_a_person_put_inside_a_file_moves_with_it(api):
+def test_what_a_person_put_inside_a_file_follows_its_moves_and_absences(api):
     assert_from(api, REPOSITORY, "a")
     api.upsert([{"id": "prompt", "kind": "RESOURCE", "parent": "a"}])
     assert_from(api, REPOSITORY, "z", moves={"a": "z"})
     assert stored(api)[0]["prompt"].parent == "z"
+    assert_from(api, REPOSITORY, "b")
+    assert stored(api)[0]["prompt"].parent is None
+    assert not assert_from(api, REPOSITORY, "b")
+    assert_from(api, REPOSITORY, "bz")
+    assert stored(api)[0]["prompt"].parent == "z"
+
+
+def test_a_deprecation_that_is_cancelled_while_its_file_is_absent_leaves_no_mark(api):
+    assert_from(api, REPOSITORY, "ab")
+    api('mutation { deprecate(ref: "a", confirm: "a") { id } }')
+    assert_from(api, REPOSITORY, "b")
+    api('mutation { cancelDeprecation(ref: "a") { status } }')
+    assert_from(api, REPOSITORY, "ab")
+    assert stored(api)[0]["a"].state is State.ACTIVE
