@@ -89,8 +89,9 @@ class _Walk:
                 listing.gaps[folder.rstrip("/")] = f"the folder cannot be read: {error.strerror}"
         listing.sparse = self.previous.sparse if self.previous else self.index[1]
         for path in listing.sparse:
-            if path not in listing.files and not (self.ignored and self.ignored(path)):
-                listing.gaps[self._first_absent(path)] = "git tracks it, but the sparse checkout leaves it out"
+            is_there = path in listing.files or (self.root / path / ".git").exists() or path in self.skip
+            if not is_there and not (self.ignored and self.ignored(path)):
+                listing.gaps[self._first_absent(path)] = "git tracks it, but it is not checked out"
         return listing
 
     def _first_absent(self, path: str) -> str:
@@ -167,11 +168,11 @@ class _Walk:
 
     @cached_property
     def index(self) -> tuple[set[str], tuple[str, ...]]:
-        """The tracked files with their folders, and those among them that a sparse checkout leaves out."""
+        """The tracked files with their folders, and those that may not be checked out: sparse ones and submodules."""
         tracked, sparse = set(), []
         for line in self._git_files():
-            path = line[2:]
-            if line[0] == "S":
+            details, _, path = line.partition("\t")
+            if details[0] == "S" or details[2:8] == "160000":
                 sparse.append(path)
             while path and path not in tracked:
                 tracked.add(path)
@@ -182,7 +183,7 @@ class _Walk:
         if not self.git_folder:
             return []
         # The repository's own settings could name a file-system monitor, which git would run.
-        command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z", "-t"]
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-zts"]
         # Inside a git hook these variables describe another repository.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         try:

@@ -112,8 +112,14 @@ def _workflow(source: SourceFile) -> Component | None:
     known = names(written if is_slug else "", own or last_part(source.folder)) or ("workflow",)
     tag = _TASK.search(source.text, 0, 2000) if source.suffix == ".xml" else None
     titles = names(_attribute(tag[0], "name") if tag else "" if is_slug else written)
-    # A folder called "workflows" holds many, and none of them owns it.
-    folder = None if last_part(source.folder) in ("workflows", "") else source.folder
+    # Removing it removes its folder, so that takes more than a file name which other tools use too.
+    is_framework = re.search(r"(?:^|/)workflows/", source.path) or "{project-root}" in source.text
+    is_named_for_it = not own or own == last_part(source.folder)
+    folder = (
+        source.folder
+        if is_framework and is_named_for_it and last_part(source.folder) not in ("workflows", "")
+        else None
+    )
     return Component(NodeKind.WORKFLOW, "workflow", known[0], known, titles, folder=folder)
 
 

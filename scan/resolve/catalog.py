@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...graph.model import FileRole, NodeKind
 from ..code.folders import upwards
 from ..config import Declaration, ScanConfig, path_matcher
+from ..disk.listing import HOST_FOLDERS
 from ..facts import Component, Tree
 from .roles import role_within
 
@@ -100,6 +101,9 @@ class Catalog:
     def _share_out_folders(self) -> None:
         claims: dict[str, list[Entry]] = {}
         for entry in self.entries():
+            is_hosts = (entry.component.folder or "").rpartition("/")[2] in HOST_FOLDERS
+            if is_hosts and entry.component.subkind not in ("pack", "module"):
+                continue  # Such a folder holds everything else that the host reads.
             if entry.component.folder in self.folders:
                 claims.setdefault(entry.component.folder or "", []).append(entry)
             elif entry.component.fragment and entry.component.folder is not None:
@@ -115,7 +119,12 @@ class Catalog:
     def _share_out(self, folder: str, entries: list[Entry]) -> None:
         winner = entries[0]
         rivals = Counter((entry.component.subkind, entry.path) for entry in entries if entry.component.fragment)
-        workflows = sum(entry.component.subkind == "workflow" for entry in entries)
+        entry_files = (e for e in self.own.values() if e.component.subkind == "workflow")
+        workflows = (
+            sum(e.path.rpartition("/")[0] == folder for e in entry_files)
+            if winner.component.subkind == "workflow"
+            else 0
+        )
         is_shared = workflows > 1 if winner.component.subkind == "workflow" else max(rivals.values(), default=0) > 1
         if not (is_shared and (winner.component.fragment or winner.component.subkind == "workflow")):
             winner.folder = folder

@@ -22,6 +22,7 @@ from .paths import uses as path_uses
 from .paths.index import PathIndex
 from .paths.resolver import PathResolver
 from .spot import Spot
+from .unparsed import UnparsedSources
 
 _SURENESS = {confidence: rank for rank, confidence in enumerate(Confidence)}
 
@@ -33,6 +34,7 @@ class Linking:
         self.catalogs = {catalog.name: catalog for catalog in catalogs}
         self.indexes = {catalog.name: PathIndex(catalog) for catalog in catalogs}
         self.names = NameIndex(list(self.indexes.values()))
+        self._unparsed = {catalog.name: UnparsedSources(catalog.tree) for catalog in catalogs}
         self._linkers: dict[tuple[str, str], Linker] = {}
 
     def hits(self, repository: str, file: ReadFile, role: FileRole) -> list[Hit]:
@@ -58,7 +60,7 @@ class Linking:
         for spot in search.spots(_Spans(spans).holds):
             if is_new(spot.before[-1:] + spot.token + spot.after[:3]):
                 hits += self._path_in_code(spot, role, resolver) or search.hits(spot)
-        return hits + _variable_uses(hits)
+        return [*hits, *_variable_uses(hits), *self._unparsed[repository].hits(source)]
 
     def _mention_hits(self, file: ReadFile, reader: str, mention: Mention, resolver: PathResolver) -> list[Hit]:
         source, catalog = file.source, resolver.catalog

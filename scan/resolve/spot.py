@@ -124,7 +124,8 @@ class Spot:
 
     @property
     def is_optional(self) -> bool:
-        return self.is_message or _OPTIONAL.search(self.before) is not None
+        is_conditional = re.match(r"[^.;:]{0,30}\b(?:when(?:ever)?|if)\b", self.after) is not None
+        return self.is_message or is_conditional or _OPTIONAL.search(self.before) is not None
 
     @cached_property
     def is_example(self) -> bool:

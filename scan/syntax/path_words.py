@@ -7,8 +7,8 @@ from typing import NamedTuple
 EXTENSIONS = (
     "md mdc mdx markdown txt rst adoc yaml yml json jsonc jsonl toml csv tsv xml ini cfg conf html htm css scss svg png"
     " jpg jpeg gif webp ico pdf py pyi ipynb js mjs cjs jsx ts mts cts tsx vue svelte astro sh bash zsh ps1 bat cmd rb"
-    " go rs java kt swift cs cpp hpp php lua pl sql graphql proto tf dot mmd j2 jinja tmpl tpl hbs template xlsx docx"
-    " pptx xsd ttf prompty excalidraw"
+    " go rs java kt swift cs c h cc cpp hpp php lua pl sql graphql proto tf dot mmd j2 jinja tmpl tpl hbs template"
+    " xlsx docx pptx xsd ttf prompty excalidraw"
 )
 _EXTENSION = rf"\.(?:{'|'.join(EXTENSIONS.split())})(?![A-Za-z0-9_(-])"
 HAS_EXTENSION = re.compile(_EXTENSION + "$")

@@ -27,6 +27,7 @@ _REGISTRY = re.compile(
 _MENUS = {"menu", "handoffs", "commands", "menu_items"}
 _SCRIPT_KEYS = {"run", "script", "scripts", "before_script", "after_script", "command", "cmd", "entry", "entrypoint"}
 _LISTS_OF_MEMBERS = {"agents", "skills", "workflows", "commands", "plugins", "items", "members", "files", "prompts"}
+_POINTERS = {"see", "see_also", "doc", "docs", "documentation", "readme", "href", "link", "related"}
 _IDENTITY_COLUMN = re.compile(r"name|id|skill|command|code|.*(?:path|file).*|canonical.?id|display.?name")
 
 
@@ -69,6 +70,8 @@ def _registry_usage(field: Field) -> Usage:
 
 def _value_usage(field: Field, is_data_file: bool) -> Usage:
     keys, key = field.keys, field.key.lower()
+    if key in _POINTERS or "nav" in keys or "sidebar" in keys:
+        return Usage(Form.ITEM if field.is_item else Form.FIELD, Strength.OPTIONAL, DependencyType.KNOWLEDGE)
     if key in ("requires", "depends-on", "depends_on") or (key == "dependencies" and is_data_file):
         return Usage(Form.ITEM if field.is_item else Form.FIELD, Strength.CRITICAL)
     if {"sequence", "steps", "jobs"}.intersection(keys) and key in ("agent", "uses", "task", "workflow", "skill"):

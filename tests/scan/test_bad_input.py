@@ -89,7 +89,8 @@ def test_links_are_listed_and_never_followed(scan, tmp_path):
     os.mkfifo(root / "pipe.md")
     found = scan()
     assert found.nodes.keys() == {*TARGET, "commands/x.md", "alias", "loop", "up", "out.md", "a.md"}
-    assert found.needs("commands/x.md") == found.needs("a.md") == NEEDS_IT
+    assert found.needs("a.md") == NEEDS_IT
+    assert found.needs("commands/x.md") == NEEDS_IT | {"alias": "CRITICAL"}
     assert found.needs("out.md") == {}
     assert found.broken == [("loop", "loop")]
 
@@ -101,6 +102,14 @@ def test_tracked_files_and_host_folders_are_scanned_though_ignored(scan):
     git(first.root, "add", "--force", "local/tracked.md")
     assert first.nodes.keys() == {".gitignore", paths[0]}
     assert scan(previous=first.snapshot).nodes.keys() == {".gitignore", *paths[:2]}
+
+
+def test_a_submodule_that_is_not_checked_out_is_a_gap(scan):
+    root = scan({"a.md": ""}).root
+    git(root, "init")
+    git(root, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    (root / "vendor").mkdir()
+    assert list(scan().gaps) == ["vendor"]
 
 
 def test_a_sparse_checkout_is_a_gap(scan):

@@ -173,6 +173,28 @@ def test_other_spellings_of_a_path_or_name(scan):
     assert [target for _, target in found.found("commands/x.md")] == [*["kit/my notes/año 1.md"] * 2, PILOT]
 
 
+@pytest.mark.parametrize("path", ["handbook/git-workflow.md", "deploy/workflow.yaml", ".github/action.yml"])
+def test_a_familiar_file_name_alone_owns_no_folder(scan, path):
+    other = f"{path.partition('/')[0]}/other.txt"
+    found = scan({path: "---\nname: flow\n---\n", other: ""})
+    assert (found.nodes[path].folder, found.nodes[other].parent) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "target"),
+    [
+        ("src/main.rs", "mod util;", "src/util.rs"),
+        ("a.scss", "@use 'colors';", "_colors.scss"),
+        ("a.go", "package main", "helper.go"),
+        ("a.c", '#include "util.h"', "util.h"),
+        ("compose.yaml", "api:\n  build: ./api", "api/Dockerfile"),
+        ("run.sh", "cat prompts/*.md", "prompts/only.md"),
+    ],
+)
+def test_what_is_loaded_by_convention_is_listed(scan, path, text, target):
+    assert [found for _, found in scan({path: text, target: ""}).found(path)] == [target]
+
+
 def test_roles(scan):
     line, roles = (
         "Run /audit",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ....graph.model import Confidence, DependencyType, FileRole, Outcome, Strength
-from ...code.folders import join
+from ...code.folders import join, upwards
 from ...facts import SCRIPTS, Link, Mention, SourceFile
 from ...forms import Form
 from ...readers.shared import last_part
@@ -23,6 +23,7 @@ _INCLUDE = re.compile(
 _TREE_LINE = re.compile(r"[├└]─|[|`+]-- ")
 _SCRIPT_TAG = re.compile(r"""<script\b[^<>]*src=["']$""")
 _RUNNABLE = (".sh", ".bash", ".ps1", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
+_MAIN_FILES = ("Dockerfile", "main.tf", "Chart.yaml", "kustomization.yaml", "Makefile")
 _MOST_CANDIDATES = 200
 
 
@@ -50,7 +51,7 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
         found.outcome is Outcome.BROKEN and not is_error(spot, role, found, _usage(spot, resolver), resolver)
     ):
         return _namesakes(spot, role, resolver)
-    links = links_of(found, resolver)
+    links = links_of(found, resolver) + _also_needed(spot, found, resolver)
     usage = _usage(spot, resolver)
     if found.paths and role is FileRole.LIVE and usage.form in (Form.PATH, Form.LINK) and spot.is_example:
         usage = Usage(usage.form, Strength.OPTIONAL, DependencyType.KNOWLEDGE)
@@ -66,6 +67,25 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
     elif found.paths and "/" not in token and found.rule == "suffix" and not source.is_code and spot.is_written:
         return []  # An output that shares its name with a file here.
     return [Hit(spot, usage, link) for link in links]
+
+
+def _also_needed(spot: Spot, found: Found, resolver: PathResolver) -> list[Link]:
+    """A linked folder that the path leads through, and the file that a tool looks for in a folder that it is given."""
+    if len(found.paths) != 1 or found.within:
+        return []
+    index, path, links = resolver.index, found.paths[0], []
+    for link, target in index.links.items():
+        if target is not None and f"{path}/".startswith(f"{target}/".lstrip("/")) and path != link:
+            written = [join(folder, spot.token) for folder in upwards(resolver.folder)]
+            if f"/{link}/" in f"/{spot.token}" or any(each.startswith(f"{link}/") for each in written):
+                links.append(Link(index.catalog.tree.id(link), "linked-folder", found.outcome, found.confidence))
+    if path and index.node_at(path) is None and (spot.is_whole_value or spot.is_quoted) and not spot.source.is_prose:
+        mains = (join(path, name) for name in _MAIN_FILES)
+        tree = index.catalog.tree
+        links += [
+            Link(tree.id(main), "folder", Outcome.DYNAMIC, Confidence.POSSIBLE) for main in mains if main in tree.paths
+        ]
+    return links
 
 
 def _namesakes(spot: Spot, role: FileRole, resolver: PathResolver) -> list[Hit]:
@@ -156,8 +176,10 @@ def _pattern_hits(spot: Spot, role: FileRole, resolver: PathResolver) -> Iterato
     is_glob = "*" in spot.token
     if role is not FileRole.LIVE or not folder.strip("./") or spot.is_comment or spot.is_example or spot.is_written:
         return
-    is_used = spot.is_whole_value or (
-        not is_glob and (spot.is_loaded or spot.is_shell or (spot.source.is_code and spot.is_in_string))
+    is_used = (
+        spot.is_whole_value
+        or spot.is_shell
+        or (not is_glob and (spot.is_loaded or (spot.source.is_code and spot.is_in_string)))
     )
     if not is_used or (not is_glob and re.search(r"[<\[]", spot.token) and not spot.is_loaded):
         return
