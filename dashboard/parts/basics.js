@@ -10,7 +10,7 @@ const TONES = {
   warn: "DEGRADES IMPORTANT MEDIUM WARNING DEPRECATED SOFT_REMOVED PAUSED MANUAL",
   info: "MINOR OPTIONAL RUNNING SOFT",
   dev: "DEV_ONLY DEVELOPMENTAL",
-  good: "LOW DONE PASSED RESTORED",
+  good: "LOW DONE PASSED RESTORED SENT",
 };
 
 export const toneOf = (value) => Object.keys(TONES).find((tone) => TONES[tone].split(" ").includes(value)) ?? "plain";

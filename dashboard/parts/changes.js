@@ -2,17 +2,17 @@
 
 import { graphql, PAGE } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, words } from "../core/format.js";
+import { words } from "../core/format.js";
 import { amend, route } from "../core/route.js";
-import { badge, disclosure, empty, muted, row, select, stack } from "./basics.js";
+import { badge, disclosure, empty, row, select, stack } from "./basics.js";
+import { diff } from "./diff.js";
 import { paged } from "./paged.js";
-import { codeLine, place } from "./references.js";
+import { place } from "./references.js";
 
 export const FILES = `${PAGE} nodes { repository path deleted ignored patch }`;
 
 const MORE_FILES = `query ($input: RemovalInput!, $after: String) { removalPlan(input: $input) { files(first: 25, after: $after) { ${FILES} } } }`;
 const ACTIONS = ["REDIRECT", "STUB", "COMMENT_OUT", "REMOVE", "MANUAL", "LEAVE"];
-const MOST_LINES = 400;
 
 /** The address holds each as ACTION:reference. */
 export const overridesIn = (params) =>
@@ -25,22 +25,6 @@ function override(id, action) {
   const kept = overridesIn(route().params).filter(({ reference }) => reference !== id);
   const all = action ? [...kept, { action, reference: id }] : kept;
   amend({ override: all.map((each) => `${each.action}:${each.reference}`) });
-}
-
-function diff(patch) {
-  const lines = patch.trimEnd().split("\n");
-  const start = lines.findIndex((line) => line.startsWith("@@"));
-  if (start < 0) return muted("There is no text to show.");
-  const styles = { "+": "added", "-": "removed", "@": "hunk" };
-  const line = (text) =>
-    text[0] === "@" ? codeLine("", text, "hunk") : codeLine(text[0], text.slice(1), styles[text[0]]);
-  const left = lines.length - start - MOST_LINES;
-  return h(
-    "div",
-    { class: "code" },
-    lines.slice(start, start + MOST_LINES).map(line),
-    left > 0 && codeLine("", `${count(left, "more line")}; save the diff to read on`, "hunk"),
-  );
 }
 
 function cleanupLine({ reference, action, reason }, input) {

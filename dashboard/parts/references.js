@@ -2,13 +2,16 @@
 
 import { graphql, NODE } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { EFFECTS, words } from "../core/format.js";
+import { count, day, EFFECTS, words } from "../core/format.js";
 import { mayEdit } from "../core/session.js";
 import { badge, disclosure, muted, nodeLink, notice } from "./basics.js";
 
 export const REFERENCE = "id source { id } path line text severity confidence role";
 export const CHAIN = `chainCut
-  chain { source { ${NODE} } target { ${NODE} } type strength references(first: 3) { nodes { ${REFERENCE} } } }`;
+  chain {
+    source { ${NODE} } target { ${NODE} } type strength references(first: 3) { nodes { ${REFERENCE} } }
+    facts { frequency lastAccess accessPattern alternatives migrationComplexity }
+  }`;
 
 const CONTEXT = "query ($source: ID!, $id: ID!) { referenceContext(source: $source, id: $id) { number text } }";
 const WHY = `query ($source: String!, $target: String!) { why(source: $source, target: $target) { effect ${CHAIN} } }`;
@@ -41,13 +44,25 @@ export function referenceLine(reference) {
   return disclosure(`reference ${reference.id}`, summary, () => context(reference));
 }
 
+function supplied({ frequency, lastAccess, accessPattern, alternatives, migrationComplexity }) {
+  const known = [
+    frequency !== null && `${count(frequency, "use")} in 30 days`,
+    lastAccess && `last on ${day(lastAccess)}`,
+    accessPattern?.join(", "),
+    alternatives?.length && `could use ${alternatives.join(", ")}`,
+    migrationComplexity && `${migrationComplexity.toLowerCase()} complexity to migrate`,
+  ].filter(Boolean);
+  return known.length > 0 && muted(known.join("; "));
+}
+
 export function chainSteps({ chain, chainCut }) {
-  const hop = ({ source, type, strength, references }) =>
+  const hop = ({ source, type, strength, facts, references }) =>
     h(
       "li",
       {},
       nodeLink(source),
       muted(type === "CONTAINS" ? "contains" : `needs (${words(strength)}, ${words(type)})`.toLowerCase()),
+      supplied(facts),
       references.nodes.map(referenceLine),
     );
   return h(

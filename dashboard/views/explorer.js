@@ -1,6 +1,6 @@
 import { graphql, NODE, PAGE } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { count, kindOf, words } from "../core/format.js";
+import { count, kindOf, number, words } from "../core/format.js";
 import { amend, go, link, route } from "../core/route.js";
 import {
   badge,
@@ -33,7 +33,8 @@ const LIST = `query ($kind: NodeKind, $after: String) {
 const RISK = "query ($targets: [String!]!) { impact(targets: $targets) { risk { level score reasons } } }";
 const DETAILS = `query ($ref: String!) {
   node(ref: $ref) {
-    ${NODE} path stage core owner fanIn fanOut parent { ${NODE} } facts { description } usage { ${USAGE} }
+    ${NODE} path stage core owner fanIn fanOut parent { ${NODE} } usage { ${USAGE} }
+    facts { description revenue compliance alternatives processes { name } }
   }
 }`;
 
@@ -95,6 +96,10 @@ async function details(input, item, focus) {
       Stage: node.stage && words(node.stage),
       Core: node.core && "Cannot be removed for good",
       Owner: node.owner,
+      Revenue: node.facts.revenue !== null && `${number(node.facts.revenue)} a year`,
+      Compliance: node.facts.compliance?.join(", "),
+      Processes: node.facts.processes?.map(({ name }) => name).join(", "),
+      Alternatives: node.facts.alternatives?.join(", "),
       "Needed by": count(node.fanIn, "node"),
       Needs: count(node.fanOut, "node"),
       "Folded in": item.size > 1 && count(item.size - 1, "node"),

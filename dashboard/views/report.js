@@ -29,7 +29,7 @@ const REPORT = `query ($targets: [String!]!, $replacement: String) {
     plan { targets { ${NODE} } impact { ${IMPACT} } }
     technical {
       directDependents criticalDependents affectedCapsules integrationPoints rollbackComplexity
-      downtimeHours { value formula }
+      downtimeHours { value atMost formula }
     }
     business {
       affectedUsers affectedOrganisations revenueStopped revenueDegraded continuityRisk complianceRisk customerRisk
@@ -38,7 +38,7 @@ const REPORT = `query ($targets: [String!]!, $replacement: String) {
     data { rating assets linkCount foreignKeys }
     alternatives { name sufficiency problem uncovered }
     mitigation {
-      pathCount steps contingencies { event response } effortHours { value formula } successLikelihood { value formula }
+      pathCount steps contingencies { event response } effortHours { value atMost formula } successLikelihood { value atMost formula }
       paths { dependent owners to automatic complexity hours }
     }
     timeline { totalDays phases { name start end } }
@@ -48,6 +48,8 @@ const ADVICE = { REMOVE: "It can be removed", FIX_FIRST: "Fix its dependents fir
 const MOST_PATHS = 12;
 
 const estimate = (figure, { formula }) => [h("strong", {}, figure), h("br"), muted(formula)];
+const hours = ({ value, atMost }) =>
+  atMost > value ? `${number(value)} to ${count(atMost, "hour")}` : count(value, "hour");
 const listed = (stakes) => (stakes ? stakes.map(({ name }) => name).join(", ") || "None" : "unknown");
 
 const technicalFacts = ({ technical, data }) =>
@@ -55,7 +57,7 @@ const technicalFacts = ({ technical, data }) =>
     "Direct dependents": `${number(technical.directDependents)}, of which ${number(technical.criticalDependents)} critical`,
     "Affected capsules": number(technical.affectedCapsules),
     "Integration points": number(technical.integrationPoints),
-    Downtime: estimate(count(technical.downtimeHours.value, "hour"), technical.downtimeHours),
+    Downtime: estimate(hours(technical.downtimeHours), technical.downtimeHours),
     Rollback: badge(technical.rollbackComplexity),
     Data: row(
       badge(data.rating),
@@ -98,7 +100,7 @@ const alternativeCells = ({ name, sufficiency, problem, uncovered }) => [
 const mitigationPlan = ({ steps, contingencies, effortHours, successLikelihood, paths, pathCount }) =>
   stack(
     facts({
-      Effort: estimate(count(effortHours.value, "hour"), effortHours),
+      Effort: estimate(hours(effortHours), effortHours),
       "Likely success": estimate(`${number(100 * successLikelihood.value)}%`, successLikelihood),
     }),
     columns(
@@ -106,7 +108,7 @@ const mitigationPlan = ({ steps, contingencies, effortHours, successLikelihood, 
       stack(h("h3", {}, "Steps that lower the risk"), bullets(steps)),
       stack(
         h("h3", {}, "Contingencies"),
-        bullets(contingencies.map(({ event, response }) => [h("strong", {}, event), " ", response])),
+        bullets(contingencies.map(({ event, response }) => [h("strong", {}, event), ": ", response])),
       ),
     ),
     pathCount > 0 &&

@@ -1,14 +1,16 @@
 import { graphql, NODE } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { day, number, words } from "../core/format.js";
+import { day, moment, number, words } from "../core/format.js";
 import { link } from "../core/route.js";
 import { mayEdit } from "../core/session.js";
 import {
   badge,
+  between,
   bullets,
   card,
   code,
   columns,
+  disclosure,
   empty,
   facts,
   heading,
@@ -21,6 +23,7 @@ import {
   stack,
 } from "../parts/basics.js";
 import { USAGE, usageFacts } from "../parts/consequences.js";
+import { deprecationEdits } from "../parts/deprecation-edits.js";
 import { askingButton } from "../parts/dialog.js";
 import { pagedField } from "../parts/paged.js";
 import { timeline, usageChart } from "../parts/timeline.js";
@@ -30,6 +33,7 @@ const TREND = `usage { ${USAGE} trend daily { day uses } }`;
 const DEPRECATION = `id status note reason ${HOLD} node { ${NODE} } ${TREND} replacement { ${NODE} } deadline
   dependentsAtStart dependentsLeft(first: 0) { totalCount } phases { name start: startsAt end: endsAt finished }`;
 const PHASE_OUT = `id status note reason ${HOLD} node { ${NODE} ${TREND} } steps { action features at done }`;
+const NOTIFICATION = "id title body owners users status error createdAt";
 const SCHEDULED = `id targets { ${NODE} } dueAt paused ${HOLD}`;
 
 const hold = (postponement) =>
@@ -41,7 +45,7 @@ const hold = (postponement) =>
   );
 
 /** `type` ends the names of its mutations. */
-function controls(type, { id, status, node }) {
+function controls(type, { id, status, node, replacement }) {
   const mutation = (verb, declared = "", given = "") =>
     `mutation ($id: String!, $reason: String${declared}) { ${verb}${type}(ref: $id, reason: $reason${given}) { id } }`;
   const ask = (verb, question) =>
@@ -51,6 +55,7 @@ function controls(type, { id, status, node }) {
     await graphql(mutation("extend", ", $days: Float!", ", days: $days"), { id, days: Number(days), reason });
   }
   return [
+    type === "Deprecation" && deprecationEdits({ id, replacement }),
     status === "PAUSED"
       ? ask("resume", `Let the clock of ${node.name} run again?`)
       : ask("pause", `Stop the clock of ${node.name}?`),
@@ -109,6 +114,17 @@ const scheduled = ({ id, targets, dueAt, paused, postponement }) => [
   linkButton("Open", link("removal", { id })),
 ];
 
+function notification({ id, title, body, owners, users, status, error, createdAt }) {
+  const told = [...owners, ...users].join(", ");
+  const summary = between(
+    h("div", {}, title, h("p", { class: "muted" }, moment(createdAt), told && `, for ${told}`)),
+    row(badge(status)),
+  );
+  return disclosure(`notification ${id}`, summary, () =>
+    stack(error && notice("bad", error), h("pre", { class: "code" }, body)),
+  );
+}
+
 async function silentFeeds() {
   const { usageFeeds } = await graphql("{ usageFeeds { name silence } }");
   return usageFeeds
@@ -130,11 +146,16 @@ export function retirements() {
     item: phaseOut,
     none: empty("None", code("excise phase-out"), " retires a capsule feature by feature."),
   });
+  const notifications = pagedField("notifications", NOTIFICATION, {
+    item: notification,
+    none: empty("None", "Owners and recent users are told of each deprecation and removal."),
+  });
   return [
     heading("Retirements", "What is on its way out, and when each step falls due."),
     later(silentFeeds),
     card("Deprecations", null, deprecations),
     card("Due removals", null, due),
     card("Feature phase-outs", null, phaseOuts),
+    card("Notifications", null, notifications),
   ];
 }

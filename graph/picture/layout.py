@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -93,7 +93,8 @@ def _run_dot(
     import pygraphviz
 
     with _graphviz:
-        graph = pygraphviz.AGraph(string=_dot_source(widths, arrows), directed=True, strict=False)
+        # Its nodes and edges get `attr` in a way that a type checker cannot see.
+        graph = cast(Any, pygraphviz.AGraph(string=_dot_source(widths, arrows), directed=True, strict=False))
         graph.layout("dot")
         _, _, width, top = map(float, str(graph.graph_attr["bb"]).split(","))
         nodes = [graph.get_node(number).attr["pos"] for number in range(len(widths))]

@@ -69,11 +69,13 @@ def _show_branches(sketch: Sketch, order: Array, parents: Array, levels: Array) 
     sketch.show(sketch.focus)
     room, parent_of = sketch.request.limit, parents[order]
     all_fits = len(order) <= room
+    # Many direct dependents fill both sides, and further columns would shrink the picture past reading.
+    deepest = 1 if np.isin(parent_of, sketch.focus).sum() > room // 2 else _DEPTH
     queue = deque((unit, 0) for unit in sketch.shown)
     while queue:
         anchor, depth = queue.popleft()
         children, at_target = order[parent_of == anchor], anchor in sketch.focus
-        share = max(1, sketch.request.limit // len(sketch.focus)) if at_target else _BRANCHES * (depth < _DEPTH)
+        share = max(1, sketch.request.limit // len(sketch.focus)) if at_target else _BRANCHES * (depth < deepest)
         count = len(children) if all_fits else min(room, share, len(children))
         room -= count
         chosen, rest = [children[:count]], children[count:]

@@ -54,7 +54,7 @@ def draw_svg(picture: Picture, labels: Mapping[str, Label], *, standalone: bool)
     return tostring(svg, encoding="unicode")
 
 
-def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
+def _add(parent: Element, tag: str, text: str | None = None, /, **attributes: object) -> Element:
     element = SubElement(parent, tag, {k.rstrip("_").replace("_", "-"): str(v) for k, v in attributes.items()})
     element.text = text and _NOT_XML.sub("\ufffd", text)
     return element

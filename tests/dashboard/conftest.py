@@ -9,7 +9,7 @@ from support.processes import TOKEN, environment_of, serving, unavailable
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "agents"
 OFFLINE = "gpu quic background-networking component-update sync"
-PATIENCE_MS = 90_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")

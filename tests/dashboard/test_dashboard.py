@@ -1,3 +1,4 @@
+import re
 from urllib.parse import quote
 
 from axe_playwright_python.sync_playwright import Axe
@@ -55,6 +56,11 @@ def test_search_impact_remove_and_restore(page, server):
     page.locator("summary", has_text="docs/guide.md:7").last.click()
     expect(page.locator(".line.marked")).to_contain_text("steps in for other languages")
     assert_accessible(page)
+    press(page, "Export")
+    with page.expect_download() as saved:
+        press(page, "Mermaid")
+    assert saved.value.path().read_text().startswith("flowchart")
+    press(page, "Close")
 
     follow(page, "Remove…")
     press(page, "For good")
@@ -77,6 +83,20 @@ def test_search_impact_remove_and_restore(page, server):
     page.get_by_role("dialog").get_by_role("button", name="Restore").click()
     expect(page.locator(".heading [role=status]")).to_have_text("Restored")
     assert files_in(server.root) == before
+
+
+def test_a_checkpoint_undoes_a_soft_removal(page, server):
+    sign_in(page, "history")
+    press(page, "New checkpoint")
+    page.get_by_label("Name", exact=True).fill("start")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Revert")).to_be_visible()
+    server('mutation { remove(input: {targets: ["translator"]}, confirm: ["translator"]) { id } }')
+    expect(page.get_by_role("link", name="Soft removal of translator")).to_be_visible()
+    press(page, "Revert")
+    page.get_by_role("dialog").get_by_role("button", name="Revert").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Undid 1 event")
+    assert server('{ node(ref: "translator") { state } }')["node"]["state"] == "ACTIVE"
 
 
 def test_a_blocked_removal_says_what_lifts_it_and_cannot_be_confirmed(page):
@@ -119,6 +139,11 @@ def test_the_explorer_works_by_keyboard_and_its_link_can_be_shared(page):
     expect(page.locator(".box").nth(drawn)).to_be_attached()
     expect(page.locator(".box:focus text").first).to_have_text(neighbour)
 
+    scene = page.locator(".canvas > svg > g")
+    before = scene.get_attribute("transform")
+    page.keyboard.press("+")
+    expect(scene).not_to_have_attribute("transform", before)
+
     expanded = page.locator(".box").count()
     page.get_by_role("button", name="Table").press("Enter")
     page.reload()
@@ -136,6 +161,11 @@ def test_a_deprecation_shows_on_a_dark_phone(page, server):
     expect(page.locator(".timeline .current")).to_contain_text("Announcement")
     expect(page.get_by_role("img", name="at most 4")).to_be_visible()
     assert_accessible(page)
+    press(page, "Write the notice")
+    expect(page.locator(".line.added").first).to_contain_text(re.compile("deprecated", re.IGNORECASE))
+    press(page, "Apply")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert "deprecated" in (server.root / "plugins/helpdesk/skills/tone-check/SKILL.md").read_text().lower()
     press(page, "Pause")
     page.get_by_role("dialog").get_by_role("button", name="Pause").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
