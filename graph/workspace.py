@@ -37,7 +37,10 @@ def system_clock() -> datetime:
 
 def stamp(moment: datetime) -> str:
     """The stored form of a time. One without a zone is taken as UTC."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="milliseconds")
+    try:
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="milliseconds")
+    except OverflowError:
+        raise ExciseError(Code.INVALID_INPUT, f"The time {moment.isoformat()} is outside the calendar.") from None
 
 
 class View(NamedTuple):

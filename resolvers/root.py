@@ -21,7 +21,7 @@ from strawberry.tools import create_type
 from strawberry.types.execution import ExecutionResult, PreExecutionError
 from strawberry.utils.str_converters import to_camel_case
 
-from ..graph.errors import Code, ExciseError
+from ..graph.errors import Code, ExciseError, StaleRevisionError
 from ..schema.context import Context
 from ..schema.enums import ENUMS
 from . import access, findings, graph, impact, lifecycle, picture, removal, report, transfer, workspace
@@ -32,6 +32,8 @@ logger = logging.getLogger("excise")
 
 _MODULES = (graph, impact, removal, lifecycle, report, findings, picture, transfer, workspace, access)
 _LONGEST_CACHED_QUERY = 20_000
+# A query is run again when a node in its answer is removed before that node's row is read.
+_QUERY_TRIES = 4
 
 
 @cache
@@ -81,24 +83,29 @@ def execute(
     document, errors = (_cached_document if len(query) <= _LONGEST_CACHED_QUERY else checked_document)(query)
     response: dict[str, Any] = {"data": None}
     if document is not None:
-        if (
-            operation := get_operation_ast(document, operation_name)
-        ) and operation.operation is OperationType.SUBSCRIPTION:
-            raise ExciseError(Code.INVALID_INPUT, "A subscription needs a websocket.")
-        result = execute_sync(
-            build_schema()._schema,
-            document,
-            context_value=context,
-            variable_values=dict(variables or {}),
-            operation_name=operation_name,
-            executor_class=PlainFieldExecutor,
-        )
-        response["data"], errors = result.data, result.errors
+        response["data"], errors = _executed(context, document, dict(variables or {}), operation_name)
     if errors:
         response["errors"] = [public_error(error).formatted for error in errors[:100]]
     if context.warnings:
         response["extensions"] = {"warnings": list(context.warnings)[:100]}
     return response
+
+
+def _executed(
+    context: Context, document: DocumentNode, variables: dict[str, Any], name: str | None
+) -> tuple[Any, list[GraphQLError] | None]:
+    operation = get_operation_ast(document, name)
+    kind = operation and operation.operation
+    if kind is OperationType.SUBSCRIPTION:
+        raise ExciseError(Code.INVALID_INPUT, "A subscription needs a websocket.")
+    tries = _QUERY_TRIES if kind is OperationType.QUERY else 1
+    while True:
+        options = {"variable_values": variables, "operation_name": name, "executor_class": PlainFieldExecutor}
+        result = execute_sync(build_schema()._schema, document, context_value=context, **options)
+        tries -= 1
+        if not tries or not any(isinstance(e.original_error, StaleRevisionError) for e in result.errors or ()):
+            return result.data, result.errors
+        context.forget()
 
 
 async def subscribe(

@@ -182,3 +182,23 @@ def test_a_page_with_its_chains_is_one_read(embedded_api, monkeypatch):
         '{ impact(targets: ["n0"]) { affected { nodes { node { name } chain { source { name } target { kind } } } } } }'
     )
     assert len(reads) == 1
+
+
+def test_a_query_that_meets_a_removal_is_answered_afresh(embedded_api, monkeypatch):
+    api, read = embedded_api, embedded_api.service.store.nodes
+    api.upsert(["a", "b", "c"], [("b", "a"), ("c", "a")])
+
+    def remove_first(*arguments):
+        monkeypatch.undo()
+        commit(api.workspace, drop=Rows([api.workspace.resolve("b")]))
+        return read(*arguments)
+
+    monkeypatch.setattr(api.service.store, "nodes", remove_first)
+    answer = api('{ impact(targets: ["a"]) { counts { breaks } affected { nodes { node { name } } } } }')["impact"]
+    assert answer == {"counts": {"breaks": 1}, "affected": {"nodes": [{"node": {"name": "c"}}]}}
+
+
+def test_a_time_outside_the_calendar_is_refused(embedded_api):
+    assert (
+        embedded_api.error('{ history(since: "0001-01-01T00:00:00+14:00") { totalCount } }')["code"] == "INVALID_INPUT"
+    )
