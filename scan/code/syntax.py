@@ -11,6 +11,8 @@ from ..facts import SourceFile
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+# tree-sitter finds a parent by walking down from the root, so climbing all of a very deep tree takes too long.
+_MAX_ANCESTORS = 50
 _GRAMMARS = {
     "python": ("tree_sitter_python", "language"),
     "javascript": ("tree_sitter_javascript", "language"),
@@ -49,7 +51,9 @@ def next_boundary(boundary: re.Pattern[bytes], data: bytes, offset: int) -> int:
 
 def ancestors(node: "Node") -> Iterator[tuple["Node", "Node"]]:
     """Each enclosing node, nearest first, with its child that leads down to `node`."""
-    while (parent := node.parent) is not None:
+    for _ in range(_MAX_ANCESTORS):
+        if (parent := node.parent) is None:
+            return
         yield parent, node
         node = parent
 

@@ -22,7 +22,7 @@ _USE = re.compile(
     rf"\b(references|from|join|into|update|truncate(?:\s+table)?|table|view|on|using|copy)\s+{_IF}({_NAME})",
     re.IGNORECASE,
 )
-_NEXT_IN_LIST = re.compile(rf"(?:\s+(?:as\s+)?(?!select\b)\w+)?\s*,\s*({_NAME})", re.IGNORECASE)
+_NEXT_IN_LIST = re.compile(rf"(?:\s+(?:as\s+)?\w+)?\s*+,\s*+(?!(?:from|table)\b)({_NAME})", re.IGNORECASE)
 _NOT_A_TABLE = re.compile(r"\s*[=<>(.]|\s+import\b")
 _COMMON_TABLE = re.compile(r"(?:\bwith(?:\s+recursive)?|,)\s*(\w+)\s+as\s*\(", re.IGNORECASE)
 # In lower-cased code. Each starts with a literal word, which is many times quicker to find than a choice.
@@ -146,12 +146,12 @@ def _found(patterns: dict[str, re.Pattern[str]], code: str) -> Iterator[re.Match
 def _in_code(file: SourceFile) -> list[Mention]:
     code = file.text.encode("ascii", "replace").lower().decode()  # Keeps every offset, which `str.lower` may not.
     mentions: dict[int, Mention] = {}
-    for found in _found(_QUERY_STARTS, code):
-        start = found.start()
-        if file.text[start : start + 3].isupper() or _OPENS_STRING.search(code, max(0, start - 60), start):
-            end = _QUERY_END.search(code, start, start + 3000)
-            uses = _uses(file, code, start, end.start() if end else start + 3000, Confidence.LIKELY)
-            mentions |= {mention.start: mention for mention in uses}
+    end = 0
+    for start in sorted(found.start() for found in _found(_QUERY_STARTS, code)):
+        is_query = file.text[start : start + 3].isupper() or _OPENS_STRING.search(code, max(0, start - 60), start)
+        if is_query and start >= end:
+            end = closing.start() if (closing := _QUERY_END.search(code, start)) else len(code)
+            mentions |= {mention.start: mention for mention in _uses(file, code, start, end, Confidence.LIKELY)}
     for found in _found(_MAPPINGS, code):
         token, kind = file.text[found.start(1) : found.end(1)], (DependencyType.DATA, Confidence.LIKELY)
         mentions[found.start(1)] = Mention(

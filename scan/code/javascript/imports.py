@@ -33,7 +33,7 @@ _CALLED = re.compile(r"import(?:\.meta\.\w+)?|(?:module\.)?require(?:\.\w+)?|(?:
 _COMMENT_LINE = re.compile(rb"[ \t]*(?://|\*(?!/))")
 _TOP_LEVEL = re.compile(rb"\n(?:export |const |function |class |interface |/\*\*)")
 _STRING = re.compile(rb"""(["'])([^"'\n]+)\1""")
-_SCRIPT = re.compile(rb"<script\b[^>]*>(.*?)</script>|\A---(.*?)\n---", re.DOTALL)
+_SCRIPT = re.compile(rb"<script\b[^>]{0,500}>(.*?)(?:</script>|\Z)|\A---(.*?)\n---", re.DOTALL)
 _TYPES_ONLY = re.compile(
     r"(?:import|export)\s+type\b(?!\s*(?:from\s*$|,|=))|(?:import|export)\s*\{(?:\s*type\s+[\w$][^,}]*,?)+\s*\}"
 )
