@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -146,19 +145,23 @@ def referrers(count):
     return files
 
 
-def speed(store, count, rounds=3):
-    """Medians in seconds of wall time, and as multiples of the cold scan."""
+def speed(store, count, rounds):
+    """Medians in seconds, and as multiples of the cold scan. CPU time takes in child processes, but not Neo4j."""
     for way in (in_process, by_command):
-        times = {}
+        times = {"wall": {}, "CPU": {}}
         for _ in range(rounds):
             with scratch(store) as (folder, settings, api):
                 write(folder / "crew", referrers(count))
                 for name, work in way(folder, settings, api).items():
-                    started = time.perf_counter()
+                    started = os.times()
                     work()
-                    times.setdefault(name, []).append(time.perf_counter() - started)
-        medians = {name: statistics.median(each) for name, each in times.items()}
-        print(way.__name__, *(f"| {name} {t:.2f} s, {t / medians['scan']:.1f}x" for name, t in medians.items()))
+                    *spent, elapsed = (now - then for now, then in zip(os.times(), started, strict=True))
+                    times["wall"].setdefault(name, []).append(elapsed)
+                    times["CPU"].setdefault(name, []).append(sum(spent))
+        for clock, by_name in times.items():
+            medians = {name: statistics.median(each) for name, each in by_name.items()}
+            cells = (f"| {name} {t:.2f} s, {t / medians['scan']:.1f}x" for name, t in medians.items())
+            print(way.__name__, clock, *cells, flush=True)
 
 
 def in_process(folder, _settings, api):
@@ -189,10 +192,11 @@ def main():
     parser.add_argument("--neo4j")
     parser.add_argument("--fault", choices=["killed", "failing"], help="Only kill -9, or only failed writes.")
     parser.add_argument("--files", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     store = {"neo4j_uri": given.neo4j, "neo4j_password": os.environ["EXCISE_NEO4J_PASSWORD"]} if given.neo4j else {}
     if given.what == "speed":
-        speed(store, given.files)
+        speed(store, given.files, given.rounds)
     elif given.what == "crashes":
         crashes(store, given.fault)
     else:

@@ -13,7 +13,7 @@ from ...graph.risk import listed
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
 from ..disk.backup import read_backup
-from ..disk.changes import FileChange, read_entry, require_all_inside, shown
+from ..disk.changes import FileChange, read_entry, require_all_inside, same_content, shown
 from ..edits.actions import Cleanup, CleanupAction, EditedFile, Request, default_action
 from ..edits.counts import stale_counts
 from ..edits.files import edit_file
@@ -70,7 +70,11 @@ def plan_files(workspace: Workspace, options: RemovalOptions, subject: Subject) 
 def _add_quarantined(workspace: Workspace, subject: Subject, plan: FilePlan) -> None:
     """No reference resolves to a file that is away, so they are taken from a scan with the files put back."""
     held = [change for soft in subject.soft if soft.quarantine for change in read_backup(Path(soft.quarantine)).changes]
-    on_disk = {change.key for change in plan.changes}
+    on_disk = {change.key: change.before for change in plan.changes}
+    if taken := [shown(c.path) for c in held if not same_content(on_disk.get(c.key, c.before), c.before)]:
+        # A backup holds one file for each path, so one of the two would be lost.
+        message = f"Something different has taken the path of the quarantined {listed(taken)}."
+        raise ExciseError(Code.CONFLICT, f"{message} Move that away first.")
     plan.quarantined = [change for change in held if change.key not in on_disk]
     if plan.quarantined:
         rows = scan_with(workspace, [change.reversed() for change in plan.quarantined]).rows

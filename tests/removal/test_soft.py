@@ -163,3 +163,12 @@ def test_backups_expire_unless_something_needs_them(project, clock):
     assert "damaged" in verify_backups(crew.workspace, crew.options)[0]
     held.unlink()
     assert verify_backups(crew.workspace, crew.options) == [f"The backup {held.name} is missing."]
+
+
+def test_a_quarantined_file_is_not_lost_to_a_newcomer_at_its_path(project):
+    crew = project()
+    crew.remove("pilot", mode="SOFT", quarantine=True)
+    crew.write(agent("pilot", "Somebody else.\n"))
+    assert crew.refused("pilot", **FORCE)["code"] == "CONFLICT"
+    crew.write(agent("pilot"))
+    assert crew.remove("pilot")["status"] == "DONE"
