@@ -63,3 +63,12 @@ export function filters(params, view) {
     ),
   );
 }
+
+const openMenu = () => document.querySelector(".menu[open]");
+
+addEventListener("pointerdown", (event) => event.target.closest(".menu") || openMenu()?.removeAttribute("open"));
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  openMenu()?.querySelector("summary").focus();
+  openMenu()?.removeAttribute("open");
+});

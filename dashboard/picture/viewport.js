@@ -27,10 +27,10 @@ export function viewport(frame, drawing, key) {
 
   const fitting = () => Math.min(LARGEST_FIT, frame.clientWidth / width, frame.clientHeight / height);
 
-  /** All of it if it can then be read; if not, the part around the focus. */
+  /** All of it if it can then be read; if not, the part around the picked box, or the first. */
   function opening() {
     const scale = Math.max(fitting(), LEAST_READABLE);
-    const focus = centreOf(scene.querySelector(".box.focus") ?? scene.querySelector(".box"));
+    const focus = centreOf(scene.querySelector(".box.picked") ?? scene.querySelector(".box"));
     const near = (axis, size, room) => {
       const slack = Math.max(0, (size - room / scale) / 2);
       return Math.min(middle[axis] + slack, Math.max(middle[axis] - slack, focus[axis]));

@@ -15,7 +15,8 @@ Point = tuple[float, float]
 BOX_HEIGHT = 44
 _POINTS_PER_INCH = 72
 _MOST_ROUTED = 400  # Routing is what makes Graphviz slow, so further links are drawn as plain curves.
-_MOST_ROWS = 10  # An impact with more leaves is spread to both sides of its targets.
+_MOST_ROWS = 10  # An impact with more leaves is spread to both sides of its targets, unless that is too wide.
+_ROWS_PER_COLUMN = 2.2  # The rows that take as much of a wide screen's height as a column takes of its width.
 _BEZIER = np.array([((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3) for t in np.linspace(0, 1, 9)])
 _graphviz = threading.Lock()  # Graphviz keeps its state in globals.
 
@@ -64,7 +65,9 @@ def _right_half(picture: Picture) -> set[str]:
             branch.extend((child, depth + 1) for child in children[id_])
     branches.sort(key=lambda branch: -branch[-1][1])
     leaves = [sum(not children[id_] for id_, _ in branch) for branch in branches]
-    room, right = sum(leaves) if sum(leaves) <= _MOST_ROWS else sum(leaves) / 2, set()
+    two_sided_columns = 2 * branches[0][-1][1] + 1 if branches else 0
+    is_tall = sum(leaves) > max(_MOST_ROWS, two_sided_columns * _ROWS_PER_COLUMN)
+    room, right = sum(leaves) / 2 if is_tall else sum(leaves), set()
     for count, branch in zip(leaves, branches, strict=True):
         if count / 2 <= room:
             room -= count

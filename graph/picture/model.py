@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from ..model import DependencyType, Effect, NodeKind, Strength
 from ..walks import Array
 
@@ -69,7 +71,8 @@ class Picture(NamedTuple):
 
     @property
     def grouped(self) -> int:
-        return sum(len(box.members) for box in self.boxes if box.group)
+        """A node that neighbours two others can be in two groups, and counts once."""
+        return len(np.unique(np.concatenate([[], *(box.members for box in self.boxes if box.group)])))
 
     @property
     def folded(self) -> int:

@@ -125,6 +125,12 @@ def test_folding_expanding_and_filtering(shop):
     assert set(sizes(drawn(shop, focus=["tax"], kinds=["AGENT"]))) == {"tax", "rates"}
 
 
+def test_a_node_in_two_groups_is_counted_once(embedded_api):
+    others = [f"n{number}" for number in range(9)]
+    embedded_api.upsert(["hub", *others], [pair for id_ in others for pair in ((id_, "hub"), ("hub", id_))])
+    assert drawn(embedded_api, focus=["hub"], limit=2)["note"] == "7 nodes are in groups."
+
+
 def test_an_empty_workspace_has_an_empty_map(embedded_api):
     assert drawn(embedded_api, view="CAPSULES")["nodes"] == []
 
