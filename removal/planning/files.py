@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -12,17 +13,20 @@ from ...graph.model import Node, NodeKind, Reference
 from ...graph.risk import listed
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
+from ...scan.forms import Form
 from ..disk.backup import read_backup
-from ..disk.changes import FileChange, read_entry, require_all_inside, same_content, shown
+from ..disk.changes import Entry, FileChange, read_entry, require_all_inside, same_content, shown
 from ..edits.actions import Cleanup, CleanupAction, EditedFile, Request, default_action
 from ..edits.counts import stale_counts
 from ..edits.files import edit_file
 from ..edits.links import edit_link
+from ..manual import text_of
 from ..options import RemovalOptions
 from ..pipeline.isolation import scan_with
 from ..request import Mode
 from .deletions import is_whole_file, list_deletions
 from .subject import Subject
+from .substitutes import missing_names
 
 _Place = tuple[str, str]  # A repository and a path.
 _Edited = dict[_Place, tuple[object, EditedFile]]  # Each with all that the edit was made from.
@@ -143,6 +147,8 @@ def _edit_all(
     fragments: Mapping[_Place, list[Node]],
 ) -> FilePlan:
     edited, earlier, made = FilePlan([]), _last_edits.get(workspace, {}), {}
+    roots = {name: repository.root for name, repository in subject.view.repositories.items()}
+    text_at = cache(lambda name, path: text_of(read_entry(roots[name], path)) if name in roots and path else "")
     for place in sorted({*requests, *fragments}):
         repository, path = place
         asked, entry = requests.get(place, []), read_entry(subject.view.repositories[repository].root, path)
@@ -154,10 +160,15 @@ def _edit_all(
             link, cleanups = edit_link(path, os.fsdecode(entry.data), asked)
             after = None if link is None else entry.edited(os.fsencode(link))
         else:
+            unfit = _unfit_imports(asked, entry, text_at)
+            asked = [r._replace(action=CleanupAction.MANUAL) if r.reference.id in unfit else r for r in asked]
             given = (path, entry.data, asked, fragments.get(place, ()))
             is_known = place in earlier and earlier[place][0] == given
             made[place] = earlier[place] if is_known else (given, edit_file(*given))
             data, cleanups, warnings = made[place][1]
+            cleanups = [
+                cleanup._replace(reason=unfit.get(cleanup.reference.id, cleanup.reason)) for cleanup in cleanups
+            ]
             after = entry.edited(data)
             edited.warnings += warnings
         edited.cleanups += cleanups
@@ -165,6 +176,19 @@ def _edit_all(
             edited.changes.append(FileChange(repository, path, entry, after))
     _last_edits[workspace] = made
     return edited
+
+
+def _unfit_imports(
+    requests: Sequence[Request], importer: Entry, text_at: Callable[[str | None, str | None], str]
+) -> dict[str, str]:
+    """By reference, why an import cannot be redirected."""
+    reasons = {}
+    for reference, action, target, replacement in requests:
+        if action is CleanupAction.REDIRECT and reference.form == Form.IMPORT and replacement:
+            modules = (text_at(node.repository, node.path) for node in (target, replacement))
+            if missing := missing_names(reference, text_of(importer), *modules):
+                reasons[reference.id] = f"{replacement.name} does not define {listed(missing)}, which this file uses."
+    return reasons
 
 
 def stale_totals(workspace: Workspace, subject: Subject, changes: Sequence[FileChange]) -> list[str]:

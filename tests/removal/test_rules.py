@@ -205,3 +205,46 @@ def test_roles(project):
 )
 def test_an_input_that_makes_no_sense_is_refused(project, given):
     assert project().refused("pilot", **given)["code"] == "INVALID_INPUT"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "importer", "removed", "fit", "unfit"),
+    [
+        (
+            "py",
+            "from util import (\n    f,\n)\nf()\n",
+            "def f(): ...\ndef g(): ...\n",
+            "def f(): ...\n",
+            "def g(): ...\n",
+        ),
+        ("py", "import util as u\nu.f()\n", "f = g = 1\n", "from os import getcwd as f\n", "g = 1  # Not f.\n"),
+        (
+            "ts",
+            'import {\n  f,\n} from "./util";\nf();\n',
+            "export const f = 1, g = 2;\n",
+            "export function f() {}\n",
+            "function f() {}\nexport const g = 2;\n",
+        ),
+        (
+            "ts",
+            'import go from "./util";\ngo();\n',
+            "export default function () {}\n",
+            "export default 1;\n",
+            "export const go = 1;\n",
+        ),
+        (
+            "js",
+            'const u = require("./util");\nu.f();\n',
+            "module.exports = { f, g };\n",
+            "exports.f = 1;\n",
+            "module.exports = { g };\n",
+        ),
+    ],
+)
+def test_an_import_is_redirected_only_to_a_module_that_has_its_names(project, suffix, importer, removed, fit, unfit):
+    texts = {"main": importer, "util": removed, "fit": fit, "unfit": unfit}
+    crew = project({f"{name}.{suffix}": text for name, text in texts.items()})
+    assert crew.blockers(f"util.{suffix}", replacement=f"fit.{suffix}") == []
+    plan = crew.plan(f"util.{suffix}", replacement=f"unfit.{suffix}")
+    assert [blocker["code"] for blocker in plan["blockers"]] == ["DEPENDENT_BREAKS"]
+    assert "does not define" in plan["manual"]["nodes"][0]["message"]
