@@ -141,3 +141,19 @@ def test_packages_across_repositories(tmp_path):
 def test_files_that_are_run_or_loaded_by_convention_are_entry_points(tmp_path):
     files = {"conftest.py": "", "a/migrations/0001.py": "", "go.py": "if __name__ == '__main__': ...", "lib.py": ""}
     assert {n.path for n in scanned(tmp_path, files).nodes if not n.entry_point} == {"lib.py"}
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "target"),
+    [
+        ("tests/unit/test_a.py", "def test(db): ...", "tests/conftest.py"),
+        ("shop/migrations/0002_b.py", "dependencies = [('shop', '0001_a')]", "shop/migrations/0001_a.py"),
+        ("Dockerfile", 'CMD ["python", "-m", "worker"]', "worker.py"),
+        ("a.ipynb", '{"cells": [{"source": ["from app import util"]}]}', "app/util.py"),
+        ("package.json", '{"scripts": {"s": "node scripts/seed"}}', "scripts/seed.js"),
+        ("site/a.mdx", "import { f } from './util'", "site/util.ts"),
+    ],
+)
+def test_what_a_tool_loads_is_a_dependency(tmp_path, path, source, target):
+    rows = scanned(tmp_path, {path: source, target: ""})
+    assert [each[:2] for each in rows.dependencies] == [(f"app:{path}", f"app:{target}")]

@@ -4,7 +4,7 @@ import re
 
 from ....graph.model import NodeKind
 from ...facts import Component, Facts, Reader, SourceFile
-from .imports import GRAMMARS, import_mentions
+from .imports import GRAMMARS, import_mentions, page_mentions
 from .linker import javascript_linker
 from .manifests import read_package, read_tsconfig
 
@@ -29,10 +29,14 @@ def _is_source(file: SourceFile) -> bool:
 
 
 def _wants(file: SourceFile) -> bool:
-    return _is_source(file) or file.name == "package.json" or bool(_TSCONFIG.fullmatch(file.name))
+    return (
+        _is_source(file) or file.suffix == ".mdx" or file.name == "package.json" or bool(_TSCONFIG.fullmatch(file.name))
+    )
 
 
 def _read(file: SourceFile) -> Facts:
+    if file.suffix == ".mdx":
+        return Facts(mentions=list(page_mentions(file)))
     if file.suffix == ".json":
         return read_package(file) if file.name == "package.json" else read_tsconfig(file)
     facts = Facts(mentions=list(import_mentions(file)))

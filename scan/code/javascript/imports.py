@@ -46,6 +46,7 @@ _TYPE_COMMENTS = [
     )
 ]
 _TYPE_POSITIONS = ("type_annotation", "type_alias_declaration", "type_query", "type_arguments", "interface_declaration")
+_IN_PAGE = re.compile(r"""^import\s+(?:[\w\s{},*$]{1,500}?\sfrom\s+)?["']([^"'\n]+)""", re.MULTILINE)
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 
 
@@ -71,6 +72,13 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
             yield Mention(
                 comment.start(1), comment[1], Form.IMPORT, By.LINKER, key, Strength.DEVELOPMENTAL, detail=("import",)
             )
+
+
+def page_mentions(file: SourceFile) -> Iterator[Mention]:
+    """In MDX, an import that starts a line outside a fence is code."""
+    for found in _IN_PAGE.finditer(file.text):
+        if not file.layout.fence_at(found.start()):
+            yield Mention(found.start(1), found[1], Form.IMPORT, By.LINKER, found[1], detail=("import",))
 
 
 def _scripts(data: bytes) -> bytes:

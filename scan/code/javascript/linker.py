@@ -30,6 +30,8 @@ class _JavaScriptLinker:
         kind, folder = mention.detail[0], parent(path)
         if kind == "declared":
             return [self._declared(path, mention)]
+        if kind == "run":
+            return [link for link in self._imported(folder, mention.key, False) if link.target]
         if kind == "entry":
             return self._entry(folder, mention.key)
         if kind == "pattern":

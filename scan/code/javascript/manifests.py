@@ -19,6 +19,7 @@ _SECTIONS = {
 ENTRY_FIELDS = ("source", "main", "module", "types", "typings")
 _COMMENT_OR_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA_OR_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[}\]])')
+_RUN = re.compile(r'\b(?:node|nodemon|tsx|ts-node|bun) +(?:--?[\w=-]+ +)*((?:\./)?\w[\w/-]*)(?=[ "])')
 # Packages whose command has another name.
 _COMMANDS = {"typescript": "tsc", "npm-run-all": "run-s", "@changesets/cli": "changeset"}
 
@@ -37,7 +38,10 @@ def read_package(file: SourceFile) -> Facts:
     manifest = json.loads(file.text)
     name, description = manifest.get("name"), manifest.get("description")
     package = {key: manifest[key] for key in ("name", "exports", "imports", *ENTRY_FIELDS) if key in manifest}
-    facts = Facts(mentions=[*_entries(file, manifest), *_declarations(file, manifest)], shared={"npm_package": package})
+    facts = Facts(
+        mentions=[*_entries(file, manifest), *_scripts(file), *_declarations(file, manifest)],
+        shared={"npm_package": package},
+    )
     if isinstance(name, str) and name.strip():
         about = {"description": description} if isinstance(description, str) and description else {}
         facts.components.append(
@@ -75,6 +79,12 @@ def _entries(file: SourceFile, manifest: dict[str, Any]) -> Iterator[Mention]:
                 )
             else:
                 yield Mention(start, target, Form.FIELD, By.LINKER, target, severity, detail=("entry",))
+
+
+def _scripts(file: SourceFile) -> Iterator[Mention]:
+    """`node scripts/seed` leaves out the extension, so the search for paths cannot see it."""
+    for found in _RUN.finditer(file.text):
+        yield Mention(found.start(1), found[1], Form.SHELL, By.LINKER, f"./{found[1]}", detail=("run",))
 
 
 def _declarations(file: SourceFile, manifest: dict[str, Any]) -> Iterator[Mention]:

@@ -5,12 +5,12 @@ import re
 from ....graph.model import Confidence, NodeKind
 from ...facts import Component, Facts, Reader, SourceFile
 from ...forms import Form
-from .dotted import code_mentions, dotted_mention, settings_mentions
+from .dotted import code_mentions, dotted_mention, framework_mentions, notebook_mentions, settings_mentions
 from .imports import import_mentions
 from .linker import python_linker
 from .project import read_pyproject
 
-_SETTINGS = (".cfg", ".conf", ".ini", ".json", ".service", ".sh", ".toml", ".yaml", ".yml")
+_SETTINGS = (".cfg", ".conf", ".ini", ".ipynb", ".json", ".service", ".sh", ".toml", ".yaml", ".yml")
 _SCRIPTS = ("Dockerfile", "Justfile", "Makefile", "Procfile", "justfile")
 # Files that Python, pytest, Django, Sphinx and the like load by their name or place.
 _CONVENTIONAL = re.compile(
@@ -35,6 +35,8 @@ def _wants(file: SourceFile) -> bool:
 def _read(file: SourceFile) -> Facts:
     if file.name == "pyproject.toml":
         return read_pyproject(file)
+    if file.suffix == ".ipynb":
+        return Facts(mentions=list(notebook_mentions(file)))
     if not _is_source(file):
         return Facts(mentions=list(settings_mentions(file)))
     imports = list(import_mentions(file))
@@ -48,6 +50,7 @@ def _read(file: SourceFile) -> Facts:
     ):
         facts.components.append(Component(NodeKind.FILE, "module", file.name, entry_point=True, searched=False))
     if file.suffix == ".py":
+        facts.mentions += framework_mentions(file)
         # Importing a module first runs its package's __init__.py, though nothing in the text says so.
         facts.mentions.append(dotted_mention(0, "", Form.COMPUTED, Confidence.POSSIBLE, "package"))
     if file.name == "__init__.py" and len(file.text) < 20_000 and not _OPEN_ENDED.search(file.text):

@@ -18,9 +18,11 @@ _COMPUTED_CALL = re.compile(r"""(?:import_module|__import__)\(\s*[^\s"']""")
 _DISCOVERY = re.compile(
     r"(?:iter_modules|walk_packages)\(\s*(?:path\s*=\s*)?(?:([\w.]+)\.__path__|\S*?__(?:path|file)__)"
 )
+_MIGRATION = re.compile(r"""\(\s*["'](\w+)["'],\s*["'](\d\w+)["']""")
+_IN_NOTEBOOK = re.compile(r'(?:"|\\n) *(?:from|import) +([A-Za-z_][\w.]*)(?: +import +([\w, ]+))?')
 _LOGGER = re.compile(r"(?:getLogger|get_logger|assertLogs|assertNoLogs)\(\s*.$")
 _IN_SETTINGS = re.compile(
-    r"(?:python[\d.]*|coverage run)\s+-m\s+([A-Za-z_][\w.]*)"
+    r"""(?:python[\d.]*|coverage run)(?:[\s"',]+-[uBOI])*[\s"',]+-m[\s"',]+([A-Za-z_][\w.]*)"""
     r"""|(?<![^\s"'=,\[])([A-Za-z_]\w*+(?:(?:\.\w++)++(?::[\w.]++)?|:[A-Za-z_][\w.]*+))(?![^\s"',\]])"""
 )
 
@@ -77,6 +79,24 @@ def _pattern(text: str, found: re.Match[str], loads: bool) -> str | None:
     # With no letter to go by, only a name relative to this very package says anything.
     line = text[text.rfind("\n", 0, found.start()) + 1 : found.end() + 80]
     return ".*" if loads and re.search(r"(?<![.\w])__(?:name|package)__", line) else None
+
+
+def framework_mentions(file: SourceFile) -> Iterator[Mention]:
+    """What pytest and Django's migrations load by themselves."""
+    if file.name.startswith("test_") or file.name.endswith("_test.py"):
+        yield dotted_mention(0, "", Form.GLOB, Confidence.LIKELY, "conftest")._replace(severity=Strength.DEVELOPMENTAL)
+    for found in _MIGRATION.finditer(file.text) if "migrations" in file.folder else ():
+        yield dotted_mention(found.start(2), found[2], Form.CODE_NAME, Confidence.LIKELY, "migration", found[1])
+
+
+def notebook_mentions(file: SourceFile) -> Iterator[Mention]:
+    """A notebook holds each line of code as a JSON string."""
+    for found in _IN_NOTEBOOK.finditer(file.text):
+        yield dotted_mention(found.start(1), found[1], Form.CODE_NAME, Confidence.LIKELY, "run")
+        for name in re.compile(r"\w+").finditer(file.text, *found.span(2)) if found[2] else ():
+            yield dotted_mention(
+                name.start(), name[0], Form.CODE_NAME, Confidence.LIKELY, "run", key=f"{found[1]}.{name[0]}"
+            )
 
 
 def settings_mentions(file: SourceFile) -> Iterator[Mention]:

@@ -47,6 +47,8 @@ class _PythonLinker:
             return self._imported(path, mention)
         if kind == "package":
             return self._package_of(path)
+        if kind in ("conftest", "migration"):
+            return self._loaded_by_framework(folder, mention)
         if kind == "declared":
             return self._declared(path, mention)
         if not self._own.files and not self._other_trees:
@@ -122,6 +124,15 @@ class _PythonLinker:
         if opening == path or opening not in tree.paths or tree.shared.get(opening, {}).get("python_words") == []:
             return []
         return [Link(tree.id(opening), "python package of the file", Outcome.DYNAMIC, Confidence.POSSIBLE)]
+
+    def _loaded_by_framework(self, folder: str, mention: Mention) -> list[Link]:
+        tree = self._own.tree
+        if mention.detail[0] == "conftest":
+            paths = [join(above, "conftest.py") for above in upwards(folder)]
+        else:
+            ending = f"/{mention.detail[1]}/migrations"
+            paths = [f"{each}/{mention.key}.py" for each in sorted(self._own.folders) if f"/{each}".endswith(ending)]
+        return [Link(tree.id(path), f"python {mention.detail[0]}") for path in paths if path in tree.paths]
 
     def _named(self, folder: str, written: str) -> list[Link]:
         """`shop.cart`, `shop.cart.Cart.total` or `shop.cart:main`."""
