@@ -20,6 +20,9 @@ from .splices import Edit, Site, manual
 from .syntax import SCRIPT_LANGUAGES, language_of
 
 _LONGEST_LINE = 10_000
+_PROMPT_PATH = re.compile(r"(?:^|/)(?:workflows|agents?|tasks|skills|commands|prompts)[/-]|prompt[^/]*$|rules$")
+_PROMPT_TEXT = re.compile(r"\{(?:project-root|root|installed_path)\}|<(?:invoke-\w+|critical|instructions|persona)\b")
+_BUILD_FILE = re.compile(r"(?:requirements|constraints|CMakeLists)[^/]*\.txt$|(?:^|/)requirements/")
 _SAMPLE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|snapshots?|testdata|golden)_*/")
 _NEVER_EDITED = {
     Form.GLOB: "This pattern or folder takes in other files too. Check that something is left for it to match.",
@@ -111,6 +114,17 @@ def _is_listed(token: str, peers: Sequence[str]) -> bool:
     return any(whole.search(peer) for peer in peers)
 
 
+def _if_read_as_words(edit: Edit, site: Site, language: str) -> Edit:
+    """A note suits a person or a model. In requirements.txt, pom.xml or a page's template, a program would choke."""
+    reference = site.request.reference
+    is_prompt = _PROMPT_PATH.search(reference.path) or _PROMPT_TEXT.search(site.text)
+    is_build_file = _BUILD_FILE.search(reference.path)
+    is_words = not is_build_file and (reference.role is FileRole.DOCS or (language != "html" and is_prompt))
+    if is_words or not (any(splice.text for splice in edit.splices) or (is_build_file and edit.splices)):
+        return edit
+    return manual("A program reads this file, so no note can stand in its place.")
+
+
 def _plan_cleanup(site: Site, language: str) -> Edit:
     if site.form == Form.TRIGGER:
         return manual("Without this trigger the workflow would never run, or run at other times.")
@@ -126,7 +140,7 @@ def _plan_cleanup(site: Site, language: str) -> Edit:
         case "yaml" | "json" | "toml":
             return plan_data(site, language)
         case "xml" | "html":
-            return plan_markup(site._replace(in_prompt=language == "xml"))
+            return _if_read_as_words(plan_markup(site._replace(in_prompt=language == "xml")), site, language)
         case "csv":
             return plan_csv(site)
         case "python":
@@ -136,5 +150,5 @@ def _plan_cleanup(site: Site, language: str) -> Edit:
         case "listing":
             return plan_listing(site)
         case "text":
-            return plan_text(site)
+            return _if_read_as_words(plan_text(site), site, language)
     return manual("Excise does not edit files of this kind, except to redirect.")

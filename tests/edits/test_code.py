@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from edits.marked import COMMENT_OUT, REDIRECT, REMOVE, STUB, check, edit, node
+from edits.marked import COMMENT_OUT, REDIRECT, REMOVE, STUB, check, edit, node, requests_in, unmarked
 
+from excise.removal.edits.files import edit_file
 from excise.removal.edits.review import undefined_names
 
 TAX, DUTY = node("pay/tax.py"), node("pay/law/duty.py")
@@ -61,6 +62,36 @@ def test_a_guarded_import_takes_its_fallback():
     module = {}
     exec(stubbed("a.py", "try:\n    import «tax»\nexcept ImportError:\n    tax = None\n", TAX), module)
     assert module["tax"] is None
+
+
+def test_a_guarded_import_leaves_its_name_defined_and_an_earlier_value_alone():
+    text = "b = 1\ntry:\n    from «tax» import a, b\nexcept ImportError:\n    pass\nc = a, b\n"
+    module = {}
+    exec(stubbed("a.py", text, TAX), module)
+    assert module["c"] == (None, 1)
+
+
+def test_a_name_that_another_module_may_import_is_stubbed():
+    module = {}
+    exec(stubbed("a.py", "from «tax» import rate\n", TAX), module)
+    assert "rate" in module
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "fits", "lacks"),
+    [
+        ("a.py", "from «tax» import f, G\n", "from x import y as G\ndef f(): ...", "def f():\n    G = 1"),
+        ("a.py", "import «tax»\ntax.f()\n", "f = 1", "g = 1"),
+        ("a.js", "import d, { f as g } from '«./tax»';", "export default 1; export const f = 2", "export const f = 2"),
+        ("a.js", "import * as t from '«./tax»'; t.f();", "export { a as f }", "export { f as a }"),
+        ("a.js", "const { f } = require('«./tax»');", "exports.f = 1", "exports.g = 1"),
+    ],
+)
+def test_an_import_is_redirected_only_to_a_module_that_has_its_names(path, text, fits, lacks):
+    (request,) = requests_in(path, text, REDIRECT, "import", node(f"tax{path[1:]}"), node(f"duty{path[1:]}"))
+    for source, action in ((fits, REDIRECT), (lacks, "MANUAL")):
+        result = edit_file(path, unmarked(text).encode(), [request._replace(replacement_data=source.encode())])
+        assert (result.cleanups[0].action, result.warnings) == (action, [])
 
 
 def test_a_stubbed_exception_catches_nothing_else():
@@ -135,7 +166,7 @@ def test_stubbed_javascript_loads_and_fails_only_where_it_is_used(tmp_path, acti
         (
             STUB,
             "import type { A } from '«./tax»';\nlet a: A<1>;\n",
-            "type A<_T0 = any> = any; // tax was removed.\nlet a: A<1>;\n",
+            "type A<_T0 = any> = any; /* tax was removed. */\nlet a: A<1>;\n",
         ),
         (STUB, "import { a } from '«./tax»';\nexport const b = a();\n", None),
         (STUB, "import { ON } from '«./tax»';\nconst f = () => { if (ON) go(); };\n", None),
@@ -172,7 +203,9 @@ def test_shell(action, text, output, status):
     assert ("pilot is unavailable" in run.stderr) >= (action is STUB) and "No such file" not in run.stderr
 
 
-@pytest.mark.parametrize("text", ["source «bin/pilot.sh»\n", "cp a «bin/pilot.sh» b\n", "A=«bin/pilot.sh»\n"])
+@pytest.mark.parametrize(
+    "text", ["source «bin/pilot.sh»\n", "cp a «bin/pilot.sh» b\n", "A=«bin/pilot.sh»\n", "D=$(«bin/pilot.sh»)\n"]
+)
 def test_shell_that_needs_a_person(text):
     check("go.sh", text, STUB, None, "shell")
 

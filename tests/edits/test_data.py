@@ -101,7 +101,7 @@ WARNING = "# WARNING: pilot was removed, so this is disabled."
         ),
         ("a.xml", "entry", COMMENT_OUT, '<m><item exec="«a/pilot.md»"/> <item/></m>', "<m> <item/></m>"),
         ("a.xml", "field", COMMENT_OUT, '<m><item data="«a/pilot.md»">x</item></m>', None),
-        ("a.xml", "path", STUB, '<s if="a">Load «a/pilot.md»</s>', f'<s if="a">{STOP}</s>'),
+        ("tasks/a.xml", "path", STUB, '<s if="a">Load «a/pilot.md»</s>', f'<s if="a">{STOP}</s>'),
         ("a.html", "link", REMOVE, '<ul>\n<li><a href="«pilot.md»">P</a></li>\n<li>x\n</ul>', "<ul>\n<li>x\n</ul>"),
         (
             "a.html",
@@ -121,11 +121,22 @@ WARNING = "# WARNING: pilot was removed, so this is disabled."
         ("a.html", "path", STUB, '<script src="«pilot.js»"></script>', None),
         (".github/CODEOWNERS", "listing", REMOVE, "* @all\n/«agents/pilot.md» @air\n", "* @all\n"),
         ("list.txt", "path", REMOVE, "a.md\n«agents/pilot.md»\nb.md\n", "a.md\nb.md\n"),
+        ("requirements.txt", "path", STUB, "-r «base.txt»\n", None),
+        ("pom.xml", "path", COMMENT_OUT, "<a><f>«conf/base.txt»</f></a>", None),
+        ("templates/a.html", "path", COMMENT_OUT, "{% extends '«base.html»' %}", None),
+        ("runs.csv", "row", REMOVE, "date,agent,cost\n2024-01-01,«pilot»,3\n", None),
+        ("orders.csv", "cell", REMOVE, "id,customer,handled_by\n1,a,«pilot»\n", None),
+        (".github/workflows/a.yml", "item", REMOVE, "on:\n  push:\n    paths: ['«s/a.sh»']\n", None),
         ("main.go", "code-path", STUB, 'load("«agents/pilot.md»")\n', None),
     ],
 )
 def test_units(path, form, action, text, expected):
     check(path, text, action, expected, form)
+
+
+def test_an_ignore_rule_stays_but_an_exception_to_one_goes():
+    result = edit(".gitignore", "«conf/a.yaml»\n\n!«conf/a.yaml»\nb\n", REMOVE, "listing")
+    assert (result.data, result.cleanups[0].action) == (b"conf/a.yaml\n\nb\n", "LEAVE")
 
 
 def test_an_emptied_allow_list_is_a_warning():

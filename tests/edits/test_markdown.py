@@ -39,6 +39,8 @@ HEAD = "| Agent | Does |\n|---|---|\n"
         ("A.\n\nSee [pilot](«agents/pilot.md»).\n\nB.\n", "A.\n\nB.\n"),
         ("Ask [the *pilot*](«agents/pilot.md») first.\n", "Ask the *pilot* first.\n"),
         ("Ask [the pilot][p].\n\n[p]: «agents/pilot.md»\n", "Ask the pilot.\n"),
+        ("- [P](«pilot.md»)\n  - [clerk](clerk.md) helps\n", "- P\n  - [clerk](clerk.md) helps\n"),
+        ("- [ ] Rotate keys ([how](«a.sh»))\n", "- [ ] Rotate keys (how)\n"),
         ("Hi ![map](«agents/pilot.md») there\n", "Hi there\n"),
         ("```\n├── a/\n│   └── b\n└── «pilot»/\n    └── c\n```\n", "```\n└── a/\n    └── b\n```\n"),
         ("```sh\n# Fly\npython «agents/pilot.md» \\\n  -v\n\nls\n```\n", "```sh\nls\n```\n"),

@@ -107,7 +107,7 @@ def failure(site: Site, name: str) -> str:
 def _type_lines(site: Site, name: str, uses: list[Node], is_type: bool) -> list[str]:
     """Types cannot fail at run time, so they become `any`."""
     own = [use for use in uses if role_of(use) == "type"]
-    lines = [f"{_alias(name, own)} // {site.name} was removed."] if own or (is_type and not uses) else []
+    lines = [f"{_alias(name, own)} /* {site.name} was removed. */"] if own or (is_type and not uses) else []
     members: dict[str, list[Node]] = {}
     for use in uses:
         if role_of(use) == "namespace" and use.parent:

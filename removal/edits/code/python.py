@@ -22,6 +22,7 @@ from ..splices import (
     replace_lines,
 )
 from ..syntax import enclosing, node_at, parse, parts_of, source_of
+from .exports import checked_redirect
 from .python_stubs import IMPORTS, stub_lines, use_on_import, uses_of
 
 
@@ -86,13 +87,16 @@ def _clean_up(site: Site, found: _Import) -> Edit:
     if _is_guarded(text, statement):
         # The handler is the module's own plan for this day.
         refusal = f'raise ImportError("{site.name} was removed")'
-        return Edit(CleanupAction.STUB, _rewrite(site, found, [refusal]))
+        return Edit(CleanupAction.STUB, _rewrite(site, found, [*_placeholders(text, found), refusal]))
     if not found.names:
         return manual("A star import hides which names came from it.")
+    # Another module may import these names from this one.
+    is_top_level = bool(found.module) and statement.parent is not None and statement.parent.type == "module"
+    may_pass_on = _is_package(site) or (is_top_level and site.action is CleanupAction.STUB)
     needed = []
     for name in dict.fromkeys(name.binds for name in found.lost):
         is_named_in_string = re.search(rf"[\"'\[]{name}[\"'.\[\]]", text)  # In `__all__`, or a quoted annotation.
-        if uses_of(text, name) or _is_package(site) or is_named_in_string:
+        if uses_of(text, name) or may_pass_on or is_named_in_string:
             needed.append(name)
     if shared := next((name for name in found.lost if "." in name.dotted and not name.alias), None):
         needed = [name for name in needed if name != shared.binds or _dotted_uses(text, shared.dotted)]
@@ -106,6 +110,17 @@ def _clean_up(site: Site, found: _Import) -> Edit:
             return manual(f"`{name}` is needed while the module loads (line {line}), so a stub would stop the import.")
     reason = None if site.action is CleanupAction.STUB else f"`{needed[0]}` is still used, so it becomes a stub."
     return Edit(CleanupAction.STUB, _stub(site, found, needed), reason)
+
+
+def _placeholders(text: str, found: _Import) -> list[str]:
+    """Keeps the names defined that are used, and that nothing above or in the handler binds."""
+    attempt = enclosing(found.node, "try_statement") or found.node
+    others = text[: found.node.start_byte] + text[found.node.end_byte : attempt.end_byte]
+    names = [name for name in dict.fromkeys(name.binds for name in found.lost) if uses_of(text, name)]
+    binding = (
+        r"^[ \t]*(?:(?:[\w, ]*(?:, |= ))?{0}\b[\w, ]*(?::.*)?=|(?:def|class) {0}\b|(?:from \S+ )?import .*\b{0}\b)"
+    )
+    return [f"{name} = None" for name in names if not re.search(binding.format(name), others, re.M)]
 
 
 def _is_package(site: Site) -> bool:
@@ -215,17 +230,19 @@ def _redirect(site: Site, found: _Import) -> Edit:
         return manual(f"{replacement.name if replacement else 'The replacement'} cannot be imported from here.")
     if found.is_module_lost:
         module = found.node.child_by_field_name("module_name") or found.node
-        names = ", ".join(name.dotted for name in found.names) or "the same names"
         edit = Edit(site.action, [Splice(*module.byte_range, dotted)])
-        return edit.warning(f"Check that {replacement.name} defines {names}.")
+        return checked_redirect(site, edit, (name.dotted for name in found.names))
     name = found.lost[0]
+    prefix = name.binds if found.module or name.alias else name.dotted
+    after_uses = (text[use.start_byte + len(prefix) :][:200] for use in _dotted_uses(text, prefix))
+    attributes = [match[1] for rest in after_uses if (match := re.match(r"\.(?!__)(\w+)", rest))]
     if not found.module and "." in name.dotted and not name.alias:
         if _is_shared(text, name) and dotted.partition(".")[0] != name.binds:
             return manual(f"`{name.binds}` also stands for modules that stay.")
         uses = [
             Splice(use.start_byte, use.start_byte + len(name.dotted), dotted) for use in _dotted_uses(text, name.dotted)
         ]
-        return Edit(site.action, [Splice(*name.node.byte_range, dotted), *uses])
+        return checked_redirect(site, Edit(site.action, [Splice(*name.node.byte_range, dotted), *uses]), attributes)
     package, last = re.findall(r"(.*?)(\w+)$", dotted)[0] if found.module else ("", dotted)
     package = package.removesuffix(".") if package.strip(".") else package
     spelling = last if last == name.binds else f"{last} as {name.binds}"
@@ -233,11 +250,11 @@ def _redirect(site: Site, found: _Import) -> Edit:
         splices = [Splice(*name.node.byte_range, spelling)]
     else:
         splices = _rewrite(site, found, [_spell(package, [spelling])])
-    return Edit(site.action, splices).warning(f"Check that {replacement.name} defines what `{name.binds}` is used for.")
+    return checked_redirect(site, Edit(site.action, splices), attributes)
 
 
 def _respell_module(site: Site, written: str) -> str | None:
-    reference, _, target, replacement = site.request
+    reference, _, target, replacement, _ = site.request
     if not (replacement and target.path and replacement.path and replacement.path.endswith(".py")):
         return None
     if parse("python", site.text).has_error or replacement.repository != target.repository:

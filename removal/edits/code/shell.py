@@ -42,6 +42,8 @@ def _plan_command(site: Site, command: Node, words_before: list[Node]) -> Edit:
         return manual("The rest of the script may use what this file defined.")
     if not _LAUNCHERS.fullmatch(launcher):
         return manual("It is an argument of another command.")
+    if enclosing(command, "command_substitution", "process_substitution"):
+        return manual("The script uses its output, and would go on with an empty value.")
     statement = command.parent if command.parent and command.parent.type == "redirected_statement" else command
     if any(node.type.startswith("heredoc") for node in descendants(statement)):
         return manual("The command reads a here-document.")

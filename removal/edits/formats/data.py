@@ -36,6 +36,8 @@ def plan_data(site: Site, language: str) -> Edit:
         return manual("It is a deny rule, which Excise never changes. It does no harm here.")._replace(
             bars_redirect=True
         )
+    if entry.is_alone and entry.keys[:1] == ["on"] and ".github/workflows/" in site.request.reference.path:
+        return manual("It is all that this trigger watches, so the workflow would run at other times without it.")
     if entry.key_node and site.end <= entry.key_node.end_byte:
         return _drop(site, entry, language) if _is_key(site, entry) else manual("It is one part of a key.")
     scalar = entry.scalar

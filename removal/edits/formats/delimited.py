@@ -9,6 +9,8 @@ from ..splices import Edit, Site, Span, cut_lines, manual, removal
 from .mentions import drop_value, is_only_mention
 from .prose import plan_prose
 
+_FIRST_COLUMN = re.compile(r"name|agent|skill|command|workflow|module|plugin", re.I)
+_REGISTRY_COLUMN = re.compile(r"path|(?:workflow|agent|skill)[-_ ](?:file|path)|(?:preceded|followed)[-_ ]by", re.I)
 _SUBJECT_COLUMN = re.compile(r"(?:.*[-_ ])?(?:path|file)|name|id|skill|command|workflow", re.I)
 
 
@@ -38,6 +40,8 @@ def plan_csv(site: Site) -> Edit:
     start, end = unquoted(text, record[column])
     if site.end > end or (record is records[0] and site.form != Form.ROW):
         return manual("It is in the header, or not within one field.")
+    if "/" not in site.token and not any(_lists_components(text, header) for header in records[:3]):
+        return manual("This table may record what happened, rather than list what exists.")._replace(bars_redirect=True)
     cell = site.within(start, end)
     is_alone = is_only_mention(cell, 0, len(cell.text))
     if site.form == Form.ROW or (site.form != Form.CELL and is_alone and _is_subject(text, records[0], column)):
@@ -49,6 +53,11 @@ def plan_csv(site: Site) -> Edit:
     if (start, end) == record[column] and any(delimiter_of(text) in splice.text for splice in edit.splices):
         return manual("A note would hold the delimiter, and this field is not quoted.")
     return edit
+
+
+def _lists_components(text: str, header: list[Span]) -> bool:
+    heads = [text[slice(*field)].strip('" ') for field in header]
+    return bool(_FIRST_COLUMN.fullmatch(heads[0])) or any(map(_REGISTRY_COLUMN.fullmatch, heads))
 
 
 def _is_subject(text: str, header: list[Span], column: int) -> bool:

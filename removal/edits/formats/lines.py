@@ -28,9 +28,11 @@ from .tables import plan_table_row
 from .wording import stand_in
 
 _BULLET = re.compile(r"(?P<indent>[ \t>]*)(?P<mark>[-*+•]|\d+[.)]|[a-z]\)) +(?:\[[ xX]\] +)?")
+# A nested item that opens with a link or a name may be the entry of something that stays.
+_NESTED_ENTRY = re.compile(r"\n[ \t>]*(?:[-*+]|\d+[.)]) +(?:\**[\[`/]|\**\w+(?:-\w+)+\**(?::| [-—–]|\s*$))", re.M)
 _BRANCH = re.compile(r"[│| \t]*(?P<fork>[├└]─+|[|`+\\]--) ?")
 _DESCRIPTION = re.compile(rf"(?: {KIND})?\**(?:\W*$|\s*[:：(（]|\s+[-—–#=]+>?\s|\s*[—–])", re.I)
-_LABEL = re.compile(r"\W*[\w /&'-]{1,40}\W{0,3}(?:[:：]\**| [-—–]| \() ?")
+_LABEL = re.compile(r"\W*[\w /&'-]{1,40}\W{0,3}(?:[:：]\**| [-—–]|(?<=\*) \() ?")
 _ADVICE = re.compile(r"\W*(?:use|run|see|try|read|load|invoke|call)(?: the)? ", re.I)
 _SECOND_THOUGHT = re.compile(r"[.!?;] +\S|\b(?:then|else|otherwise|but|instead|and|or)\b|→|->")
 
@@ -46,6 +48,9 @@ def plan_listing(site: Site) -> Edit:
     text, (start, end) = site.text, site.line
     if not re.fullmatch(r"\s*!?/?", text[start : site.start]):
         return manual("It is not the pattern of this line.")
+    if site.request.reference.path.endswith("ignore") and "!" not in text[start : site.start]:
+        reason = "An ignore rule still keeps the next file of that name out."
+        return Edit(CleanupAction.LEAVE, reason=reason, bars_redirect=True)
     if site.action is CleanupAction.COMMENT_OUT:
         return Edit(site.action, [comment_lines(site, start, end)])
     return removal(cut_lines(text, start, end))._replace(peers=text.split("\n") if site.wants_peers else ())
@@ -76,6 +81,8 @@ def _plan_bullet(site: Site) -> Edit | None:
     if is_numbered and site.request.reference.role is FileRole.LIVE and not _is_entry(site, bullet.end()):
         return None  # Other steps may go by its number.
     if not is_about_target(site, bullet.end(), end) or (end > last and not _is_entry(site, bullet.end())):
+        return None
+    if _NESTED_ENTRY.search(text, last, end):
         return None
     siblings = list(islice(_sibling_items(text, first, end, depth), None if site.wants_peers else 1))
     edit = removal(cut_lines(text, first, end))
@@ -178,6 +185,8 @@ def _plan_whole_line(site: Site) -> Edit | None:
     bullet = _BULLET.fullmatch(text, site.line[0], start)
     if (text[site.line[0] : start].strip() and not bullet) or text[end : line_end(text, end)].strip(" \t.;"):
         return None
+    if bullet and _item_end(text, line_end(text, end), len(bullet["indent"])) > line_end(text, end):
+        return None  # What is nested under it stays, and needs it as its lead.
     edit = removal(cut_lines(text, start, end))
     if site.form == Form.INCLUDE and (text[:start] + text[end:]).strip():
         # "Stop" in the place of an included file would halt a prompt that can do without it.

@@ -53,6 +53,8 @@ def plan_prose(site: Site) -> Edit:
 
 def _why_not_prose(site: Site) -> str | None:
     before = site.text[site.line[0] : site.start]
+    if before.rfind("{%") > before.rfind("%}"):
+        return "It is in a template's tag, which a program reads."
     if around(LINK, site):
         return None
     if is_in_longer_code(site) or (_SHELL_LINE.match(before) and not around(CODE, site)):

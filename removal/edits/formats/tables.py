@@ -95,7 +95,7 @@ def _is_about(target: Node, heads: list[str], values: list[str], column: int) ->
     if column == 0:
         return True
     own_head = heads[column] if column < len(heads) else ""
-    if _RELATION.search(own_head) or (target.kind is NodeKind.FILE and len(values) > 3):
+    if _RELATION.search(own_head) or target.kind is NodeKind.FILE:
         return _is_title_of(target, values[0])
     for head, value in zip(heads, values[:column], strict=False):
         if _is_title_of(target, value):
