@@ -46,11 +46,13 @@ def main(depcruise, knip, root, home):
     print(root.name)
     options = ("--no-config", "--ts-pre-compilation-deps", "--include-only", "^src", "--output-type", "json")
     modules = printed(root, depcruise, "src", *options)["modules"]
-    graph = networkx.DiGraph((m["source"], d["resolved"]) for m in modules for d in m["dependencies"] if d["circular"])
+    graph = networkx.DiGraph((m["source"], d["resolved"]) for m in modules for d in m["dependencies"])
     theirs = {tuple(sorted(group)) for group in networkx.strongly_connected_components(graph) if len(group) > 1}
     ours = {group for group in found("cycle") if any(path.startswith("src/") for path in group)}
     compare("cycle groups", ours, theirs)
     compare("files in cycles", *({path for group in groups for path in group} for groups in (ours, theirs)))
+    marked = {m["source"] for m in modules if any(d["circular"] for d in m["dependencies"])}
+    print(f"  of the files on cycles of its own graph, the peer marks {len(marked)} as circular")
     report = printed(root, knip, "--include", "files", "--reporter", "json")
     unused = {file["name"] for issue in report["issues"] for file in issue["files"]}
     dead, doubted = ({path for (path,) in found(rule) if is_module(path)} for rule in ("dead", "possibly-dead"))

@@ -20,7 +20,10 @@ from .walks import reachable, sparse_rows
 _PYTHON = (".py",)
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-_RUN_BY_HAND = re.compile(r"(?:^|/)(?:\.[^/]+|bin|scripts?|tools|examples?|samples?|bench\w*|static|public|assets)/")
+_RUN_BY_HAND = re.compile(
+    r"(?:^|/)(?:\.[^/]+|bin|scripts?|tools|examples?|samples?|bench\w*|static|public|assets"
+    r"|(?:[^/]*[-_])?(?:tests?|e2e|perf)(?:[-_][^/]*)?)/"
+)
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?_([^/]+)\.py|([^/]+)_tests?\.py|([^/]+)\.(?:test|spec)\.\w+)$")
 _PUBLISHED = re.compile(r"^\s*(?:classifiers\s*=|urls\b|\[(?:project|tool\.poetry)\.urls\])", re.MULTILINE)
 _MENTIONING_ROLES = (FileRole.DOCS, FileRole.HISTORY, FileRole.TOMBSTONE, FileRole.GENERATED)

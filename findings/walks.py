@@ -105,20 +105,25 @@ def count_reach(starts: Array, heads: Array, weights: Array, sources: Array) -> 
             reached_by[sources[first + lane]] = 1 << lane
         # Word d holds binary digit d of every lane's count, so that one addition serves all lanes.
         digits = np.zeros(40, np.int64)
-        for node in range(sources[first + lanes - 1], -1, -1):
-            mask = reached_by[node]
+        run_mask = run_weight = 0  # Neighbours are mostly reached by the same lanes, and are then added as one.
+        for node in range(sources[first + lanes - 1], -2, -1):
+            mask = reached_by[node] if node >= 0 else -1
             if not mask:
                 continue
-            reached_by[node] = 0
-            for arc in range(starts[node], starts[node + 1]):
-                reached_by[heads[arc]] |= mask
-            weight, carry, place = weights[node], 0, 0
-            while weight or carry:
-                added, held = mask if weight & 1 else 0, digits[place]
-                digits[place] = held ^ added ^ carry
-                carry = (held & added) | (carry & (held ^ added))
-                weight >>= 1
-                place += 1
+            if mask != run_mask:
+                carry = place = 0
+                while run_weight or carry:
+                    added, held = run_mask if run_weight & 1 else 0, digits[place]
+                    digits[place] = held ^ added ^ carry
+                    carry = (held & added) | (carry & (held ^ added))
+                    run_weight >>= 1
+                    place += 1
+                run_mask = mask
+            if node >= 0:
+                reached_by[node] = 0
+                run_weight += weights[node]
+                for arc in range(starts[node], starts[node + 1]):
+                    reached_by[heads[arc]] |= mask
         for place in range(len(digits)):
             if digits[place]:
                 for lane in range(lanes):

@@ -65,7 +65,7 @@ def read_report(text: str) -> dict[str, list[Issue]]:
 def _issue(rule: str, severity: Severity, message: str, path: str, line: Any, fix: str | None = None) -> Issue:
     bare = rule.rpartition("/")[2]
     category = next((category for category, starts in _CATEGORIES if bare.startswith(starts)), Category.CODE_SMELL)
-    number = line if isinstance(line, int) and 0 < line < 2**31 else None
+    number = None if line is None else min(max(int(line), 1), 2**31 - 1)
     return Issue(rule, category, severity, message.strip(), [path.replace("\\", "/")], number, fix and str(fix))
 
 
@@ -118,7 +118,7 @@ def _dependency_cruiser(report: Any) -> Iterator[Issue]:
         if rule["severity"] != "ignore":
             paths = list(dict.fromkeys([found["from"], found["to"], *cycle]))
             severity = Severity.CRITICAL if cycle else Severity.HIGH
-            yield Issue(rule["name"], Category.ARCHITECTURE, severity, f"{rule['name']}: {' -> '.join(paths)}", paths)
+            yield Issue(rule["name"], Category.ARCHITECTURE, severity, f"{rule['name']}: {' -> '.join(paths)}.", paths)
 
 
 def _knip(report: Any) -> Iterator[Issue]:

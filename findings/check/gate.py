@@ -15,6 +15,7 @@ from ...scan.config import CONFIG_FILE, ScanConfig, load_config, parse_config
 from ...scan.snapshot import Snapshot, scan_roots
 from ...scan.sync import repository_name
 from ..catalog import is_wanted
+from ..config import policy_of
 from ..model import SEVERITY_RANK, Finding, Location, Severity
 from ..options import FindingsOptions
 from ..rules.cycles import cycles
@@ -75,7 +76,8 @@ def _check_change(
     # The change must not be able to hide its own faults, so settings and baseline are the base's.
     settings = file_at(root, base.commit, CONFIG_FILE)
     config = parse_config(settings, f"{CONFIG_FILE} of {base.commit[:12]}") if settings else ScanConfig()
-    name = repository_name(root)
+    policy_of(load_config(root), options)  # Once merged, a wrong table would stop every later check.
+    name = config.name or repository_name(root)
     shared = {"roots": {name: root}, "configs": {name: config}, "skip": [options.home]}
     after = scan_roots(**shared)
     before = scan_roots(**shared, previous=after, overlay={name: base.earlier}) if base.earlier else after

@@ -44,6 +44,7 @@ class Fix:
     rule: str
     title: str
     apply: Callable[[Bench], None]  # Raises ExciseError with the reason if it cannot.
+    is_foreign: bool = False  # An operator's command makes it, and not the removal pipeline.
     status: str = "not reached"  # Or "applied" or "dropped".
     reason: str = "The time limit came first."
     patch: str = ""
@@ -132,4 +133,4 @@ def fixer_fix(name: str, command: list[str]) -> Fix:
         if not result.ok and not result.output.startswith("It ended with status 1."):
             raise ExciseError(Code.VERIFICATION_FAILED, result.output)
 
-    return Fix(name, f"Run the fixer of {name}", apply)
+    return Fix(name, f"Run the fixer of {name}", apply, is_foreign=True)

@@ -43,8 +43,8 @@ class Report(NamedTuple):
         steps = (
             [f"Read the diff. To take it, run at the top of your checkout: git apply {patch}"] if self.changed else []
         )
-        applied = {fix.rule for fix in self.fixes} - {fix.rule for fix in self.fixes if fix.status != "applied"}
-        left = [finding for finding in self.findings if finding.rule not in applied & {"dead"}]
+        changed = set(self.changed)
+        left = [f for f in self.findings if not (f.location and f.location.path in changed)]
         worst = {finding.rule: finding for finding in reversed(left)}
         counts = list(Counter(finding.rule for finding in left).items())[:5]
         return steps + [f"{rule} ({count:,}). First: {worst[rule].message} {worst[rule].fix}" for rule, count in counts]
@@ -65,7 +65,9 @@ def as_plain(report: Report) -> dict[str, Any]:
         "changed": report.changed,
         "linesAdded": len(re.findall(r"^\+(?!\+\+ )", report.diff, re.MULTILINE)),
         "linesRemoved": len(re.findall(r"^-(?!-- )", report.diff, re.MULTILINE)),
-        "fixes": [{key: value for key, value in vars(fix).items() if key != "apply"} for fix in report.fixes],
+        "fixes": [
+            {key: getattr(fix, key) for key in ("rule", "title", "status", "reason", "patch")} for fix in report.fixes
+        ],
         "findings": [finding.plain() for finding in report.findings],
         "recommendations": report.recommendations,
         "notes": report.notes,

@@ -6,6 +6,7 @@ from ...graph.errors import Code, ExciseError
 from ...graph.risk import listed
 from ...removal.disk.changes import read_entry
 from ...removal.edits.parsing import new_parse_problem
+from ...removal.edits.review import security_findings, undefined_names
 from ...removal.hooks import run_command
 from ...removal.options import Check
 from ...scan.secrets import mask_secrets
@@ -59,7 +60,7 @@ class Trials:
         fix.apply(self.bench)
         after = worktree.save()
         changed = worktree.changed(before, after)
-        if fix.rule in self.bench.options.analysers:
+        if fix.is_foreign:
             if outside := [path for path in changed if path.startswith("../") or not self.where.has_path(path)]:
                 worktree.put_back(before, outside)
                 after = worktree.save()
@@ -78,8 +79,11 @@ class Trials:
             message = f"It deleted {listed(deleted)}. Only a removal of dead nodes may delete files."
             raise ExciseError(Code.VERIFICATION_FAILED, message)
         for path, entry in entries.items():
-            if entry and (problem := new_parse_problem(path, file_at(root, before, path) or b"", entry.data)):
+            sides = path, file_at(root, before, path) or b"", entry.data if entry else b""
+            if problem := new_parse_problem(*sides):
                 raise ExciseError(Code.VERIFICATION_FAILED, f"{path} would not parse: {problem}")
+            if faults := [*undefined_names(*sides), *security_findings(*sides)]:
+                raise ExciseError(Code.VERIFICATION_FAILED, f"The review of {path} found: {listed(faults)}")
         if changed and (failures := check(root, bench.options, "HEAD").failures):
             raise ExciseError(Code.VERIFICATION_FAILED, failures[0].message)
         scan_workspace(bench.workspace, bench.caller.name)

@@ -76,6 +76,7 @@ def test_analysers_report_and_their_fixers_are_held_to_the_scope_and_the_review(
     analysers = {
         "ruff": {"report": [*RUFF, "--output-format", "json"], "fix": [*RUFF, "--fix"]},
         "garbler": {"report": ["no-such-program"], "fix": python("open('used.py', 'a').write('def (')")},
+        "unbinder": {"fix": python("open('used.py', 'w').write('def stay():\\n    go()\\n')")},
         "deleter": {"fix": ["rm", "used.py"]},
     }
     monkeypatch.setenv("EXCISE_ANALYSERS", json.dumps(analysers))
@@ -83,6 +84,7 @@ def test_analysers_report_and_their_fixers_are_held_to_the_scope_and_the_review(
     assert [(fix["rule"], fix["status"]) for fix in report["fixes"]] == [
         ("ruff", "applied"),
         ("garbler", "dropped"),
+        ("unbinder", "dropped"),
         ("deleter", "dropped"),
     ]
     assert [finding["rule"] for finding in report["findings"]] == ["ruff/F401"]
