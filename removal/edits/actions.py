@@ -24,7 +24,6 @@ class Request(NamedTuple):
     action: CleanupAction
     target: Node  # The removed node that the reference names: a skill's script, say, rather than the skill.
     replacement: Node | None = None  # What takes the place of `target`. REDIRECT needs it.
-    replacement_data: bytes | None = None  # Its file, so that an import is redirected only to what it defines.
 
 
 class Cleanup(NamedTuple):

@@ -20,7 +20,7 @@ _CALLED_ALIKE = {"skill", "command"}
 
 def plan_respelling(site: Site) -> Edit:
     """The first splice holds the new token."""
-    reference, _, target, replacement, _ = site.request
+    reference, _, target, replacement = site.request
     assert replacement is not None
     if site.form == Form.PACKAGE:
         return manual(f"Its version or location is that of {target.name}: declare {replacement.name} in its place.")

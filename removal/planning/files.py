@@ -14,7 +14,6 @@ from ...graph.risk import listed
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
 from ...scan.forms import Form
-from ...scan.forms import Form
 from ..disk.backup import read_backup
 from ..disk.changes import Entry, FileChange, read_entry, require_all_inside, same_content, shown
 from ..edits.actions import Cleanup, CleanupAction, EditedFile, Request, default_action
@@ -111,7 +110,6 @@ def _requests(
     by_reference = {o.reference: o.action for o in overrides}
     by_severity = {o.severity: o.action for o in overrides}
     counterparts = _counterparts(workspace, subject)
-    sources: dict[str, bytes | None] = {}
     requests = defaultdict(list)
     for reference in references:
         if (target := targets[reference.target or ""]) is None:
@@ -121,18 +119,9 @@ def _requests(
         if action not in (CleanupAction.LEAVE, CleanupAction.MANUAL):
             action = by_severity.get(reference.severity, action)
         action = by_reference.get(reference.id, action)
-        successor = counterparts.get(target.id, replacement)
-        if successor and reference.form == Form.IMPORT and successor.id not in sources:
-            sources[successor.id] = _source_of(subject, successor)
-        request = Request(reference, action, target, successor, sources.get(successor.id) if successor else None)
+        request = Request(reference, action, target, counterparts.get(target.id, replacement))
         requests[reference.repository, reference.path].append(request)
     return requests
-
-
-def _source_of(subject: Subject, node: Node) -> bytes | None:
-    repository = subject.view.repositories.get(node.repository or "")
-    entry = read_entry(repository.root, node.path) if repository and node.path else None
-    return entry.data if entry and not entry.is_link and not entry.is_folder else None
 
 
 def _counterparts(workspace: Workspace, subject: Subject) -> dict[str, Node]:

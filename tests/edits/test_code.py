@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from edits.marked import COMMENT_OUT, REDIRECT, REMOVE, STUB, check, edit, node, requests_in, unmarked
+from edits.marked import COMMENT_OUT, REDIRECT, REMOVE, STUB, check, edit, node
 
-from excise.removal.edits.files import edit_file
 from excise.removal.edits.review import undefined_names
 
 TAX, DUTY = node("pay/tax.py"), node("pay/law/duty.py")
@@ -75,23 +74,6 @@ def test_a_name_that_another_module_may_import_is_stubbed():
     module = {}
     exec(stubbed("a.py", "from «tax» import rate\n", TAX), module)
     assert "rate" in module
-
-
-@pytest.mark.parametrize(
-    ("path", "text", "fits", "lacks"),
-    [
-        ("a.py", "from «tax» import f, G\n", "from x import y as G\ndef f(): ...", "def f():\n    G = 1"),
-        ("a.py", "import «tax»\ntax.f()\n", "f = 1", "g = 1"),
-        ("a.js", "import d, { f as g } from '«./tax»';", "export default 1; export const f = 2", "export const f = 2"),
-        ("a.js", "import * as t from '«./tax»'; t.f();", "export { a as f }", "export { f as a }"),
-        ("a.js", "const { f } = require('«./tax»');", "exports.f = 1", "exports.g = 1"),
-    ],
-)
-def test_an_import_is_redirected_only_to_a_module_that_has_its_names(path, text, fits, lacks):
-    (request,) = requests_in(path, text, REDIRECT, "import", node(f"tax{path[1:]}"), node(f"duty{path[1:]}"))
-    for source, action in ((fits, REDIRECT), (lacks, "MANUAL")):
-        result = edit_file(path, unmarked(text).encode(), [request._replace(replacement_data=source.encode())])
-        assert (result.cleanups[0].action, result.warnings) == (action, [])
 
 
 def test_a_stubbed_exception_catches_nothing_else():

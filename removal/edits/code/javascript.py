@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -13,7 +12,6 @@ from ..formats.entries import drop_entry, entry_at
 from ..spelling import split_suffix
 from ..splices import Edit, Site, Splice, comment_lines, cut_span, has_own_lines, manual, replace_lines
 from ..syntax import SCRIPT_LANGUAGES, descendants, enclosing, language_of, node_at, parts_of, source_of
-from .exports import checked_redirect
 from .javascript_stubs import failure, role_of, runs_on_import, stub_lines, use_on_import, uses_of
 
 
@@ -27,7 +25,7 @@ def plan_javascript(site: Site, language: str) -> Edit:
     if site.form != Form.IMPORT:
         return _plan_string(site, language)
     if site.action is CleanupAction.REDIRECT:
-        return _redirect(site, language)
+        return _redirect(site)
     string = enclosing(node_at(language, site.text, site.start, site.end), "string", "template_string")
     holder = enclosing(string, "import_statement", "export_statement", "call_expression")
     if holder is None:
@@ -166,44 +164,18 @@ def _stub_problem(language: str, text: str, name: str, uses: list[Node], stateme
     return None
 
 
-def _redirect(site: Site, language: str) -> Edit:
+def _redirect(site: Site) -> Edit:
     replacement = site.request.replacement
     specifier = _respell_specifier(site)
     if replacement is None or specifier is None or not re.fullmatch(r"[\w./@~#$+ -]+", specifier):
         return manual(f"{replacement.name if replacement else 'The replacement'} cannot be imported from here.")
     edit = Edit(CleanupAction.REDIRECT, [Splice(site.start, site.end, specifier)])
-    return checked_redirect(site, edit, _imported_names(site, language))
-
-
-def _imported_names(site: Site, language: str) -> Iterator[str]:
-    """As the other module exports them."""
-    text, string = site.text, node_at(language, site.text, site.start, site.end)
-    holder = enclosing(string, "import_statement", "export_statement", "variable_declarator", "expression_statement")
-    if holder is None or holder.type == "expression_statement":
-        return
-    is_declarator = holder.type == "variable_declarator"
-    if is_declarator and not re.fullmatch(
-        r"(?:require|await import)\([^()]*\)", source_of(text, holder.named_children[-1])
-    ):
-        return
-    for node in descendants(holder.named_children[0] if is_declarator else holder):
-        parent = node.parent.type if node.parent else ""
-        if node.type in ("import_specifier", "export_specifier", "pair_pattern"):
-            yield source_of(text, node.named_children[0])
-        elif node.type == "shorthand_property_identifier_pattern":
-            yield source_of(text, node)
-        elif node.type == "identifier" and parent == "import_clause":
-            yield "default"
-        elif node.type == "identifier" and parent in ("namespace_import", "variable_declarator"):
-            members = (use.next_named_sibling for use in uses_of(language, text, source_of(text, node), holder))
-            yield from (
-                source_of(text, member) for member in members if member and member.type == "property_identifier"
-            )
+    return edit.warning(f"Check that {replacement.name} exports what is imported here.")
 
 
 def _respell_specifier(site: Site) -> str | None:
     """Keeps the habit of the specifier: its alias, and whether it has the extension, the compiled one or none."""
-    reference, _, target, replacement, _ = site.request
+    reference, _, target, replacement = site.request
     if not (replacement and target.path and replacement.path) or replacement.repository != target.repository:
         return None
     if target.path.endswith("package.json"):

@@ -22,7 +22,6 @@ from ..splices import (
     replace_lines,
 )
 from ..syntax import enclosing, node_at, parse, parts_of, source_of
-from .exports import checked_redirect
 from .python_stubs import IMPORTS, stub_lines, use_on_import, uses_of
 
 
@@ -231,18 +230,15 @@ def _redirect(site: Site, found: _Import) -> Edit:
     if found.is_module_lost:
         module = found.node.child_by_field_name("module_name") or found.node
         edit = Edit(site.action, [Splice(*module.byte_range, dotted)])
-        return checked_redirect(site, edit, (name.dotted for name in found.names))
+        return edit.warning(f"Check that {replacement.name} does what is expected of it here.")
     name = found.lost[0]
-    prefix = name.binds if found.module or name.alias else name.dotted
-    after_uses = (text[use.start_byte + len(prefix) :][:200] for use in _dotted_uses(text, prefix))
-    attributes = [match[1] for rest in after_uses if (match := re.match(r"\.(?!__)(\w+)", rest))]
     if not found.module and "." in name.dotted and not name.alias:
         if _is_shared(text, name) and dotted.partition(".")[0] != name.binds:
             return manual(f"`{name.binds}` also stands for modules that stay.")
         uses = [
             Splice(use.start_byte, use.start_byte + len(name.dotted), dotted) for use in _dotted_uses(text, name.dotted)
         ]
-        return checked_redirect(site, Edit(site.action, [Splice(*name.node.byte_range, dotted), *uses]), attributes)
+        return Edit(site.action, [Splice(*name.node.byte_range, dotted), *uses])
     package, last = re.findall(r"(.*?)(\w+)$", dotted)[0] if found.module else ("", dotted)
     package = package.removesuffix(".") if package.strip(".") else package
     spelling = last if last == name.binds else f"{last} as {name.binds}"
@@ -250,11 +246,11 @@ def _redirect(site: Site, found: _Import) -> Edit:
         splices = [Splice(*name.node.byte_range, spelling)]
     else:
         splices = _rewrite(site, found, [_spell(package, [spelling])])
-    return checked_redirect(site, Edit(site.action, splices), attributes)
+    return Edit(site.action, splices).warning(f"Check that {replacement.name} does what is expected of it here.")
 
 
 def _respell_module(site: Site, written: str) -> str | None:
-    reference, _, target, replacement, _ = site.request
+    reference, _, target, replacement = site.request
     if not (replacement and target.path and replacement.path and replacement.path.endswith(".py")):
         return None
     if parse("python", site.text).has_error or replacement.repository != target.repository:
