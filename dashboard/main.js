@@ -43,7 +43,7 @@ function drawAfterPresent() {
 
 async function page() {
   const linkProblem = await redeemCode();
-  const wanted = route().params.get("workspace") ?? session.workspace;
+  const wanted = route().params.get("workspace") ?? (session.caller && session.workspace);
   if (!session.token || !session.caller || wanted !== session.workspace) {
     stopFollowing();
     Object.assign(session, { caller: null, workspace: wanted });
@@ -59,11 +59,17 @@ async function page() {
   return VIEWS.get(view)(params);
 }
 
+const errorPage = (error) => [
+  h("h1", {}, "This view cannot be shown"),
+  failure(error),
+  !session.caller && h("a", { href: "#/overview" }, "Open the default workspace"),
+];
+
 async function draw() {
   const turn = ++latest;
   isOutdated = false;
   main.setAttribute("aria-busy", "true");
-  const content = await page().catch((error) => [h("h1", {}, "This view cannot be shown"), failure(error)]);
+  const content = await page().catch(errorPage);
   const next = h("div", { class: "page" }, content);
   const view = session.caller && route().view;
   // What is on screen stays until all of its successor is there, so that a live update does not flicker.

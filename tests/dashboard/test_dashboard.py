@@ -190,3 +190,8 @@ def test_a_wrong_token_a_viewer_and_a_wrong_link_are_told_what_to_do(page, serve
     arrived(page, "Impact report: translator")
     page.goto("/#/explorer?node=translater")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean translator")
+    page.goto("/#/history?workspace=no/such")
+    expect(page.get_by_role("alert")).to_contain_text("cannot name a workspace")
+    follow(page, "Open the default workspace")
+    expect(page.get_by_role("heading", name="Map of the capsules")).to_be_visible()
+    page.problems[:] = [problem for problem in page.problems if "status of 400" not in problem]
