@@ -21,11 +21,12 @@ _PYTHON = (".py",)
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 _RUN_BY_HAND = re.compile(
-    r"(?:^|/)(?:\.[^/]+|bin|scripts?|tools|examples?|samples?|bench\w*|static|public|assets"
+    r"(?:^|/)(?:\.[^/]+|bin|docs?|scripts?|tools|examples?|samples?|bench\w*|static|public|assets"
     r"|(?:[^/]*[-_])?(?:tests?|e2e|perf)(?:[-_][^/]*)?)/"
 )
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?_([^/]+)\.py|([^/]+)_tests?\.py|([^/]+)\.(?:test|spec)\.\w+)$")
 _PUBLISHED = re.compile(r"^\s*(?:classifiers\s*=|urls\b|\[(?:project|tool\.poetry)\.urls\])", re.MULTILINE)
+_TOP_LEVEL_WORK = re.compile(r"^(?:[\w.]+\(|for |while |with )", re.MULTILINE)
 _MENTIONING_ROLES = (FileRole.DOCS, FileRole.HISTORY, FileRole.TOMBSTONE, FileRole.GENERATED)
 
 
@@ -146,10 +147,12 @@ class Liveness:
                 doubts[node.id] = "Files in such a folder are run by hand, served, or found by a tool."
             elif path.endswith(".md") and ("/" not in path or node.id.rpartition("/")[0] not in loaded):
                 doubts[node.id] = "No file beside it is loaded by name, so the folder may be read whole."
-            elif path.endswith(_SCRIPTS) and not self._in_folder_with(node, self._npm_folders):
+            elif path.endswith(_SCRIPTS) and not node.id.startswith(self._npm_folders):
                 doubts[node.id] = "It is in no npm package, so a page or a person may load it."
             elif path.endswith(_PYTHON) and self._is_public(node):
                 doubts[node.id] = "It is a public module of a published package, which others may import."
+            elif path.endswith(_PYTHON) and self._is_script(node):
+                doubts[node.id] = "It is in no package and does work when started, so a person may run it."
         return doubts
 
     def _without_entry_points(self, untested: Array) -> dict[str, str]:
@@ -166,13 +169,14 @@ class Liveness:
             for node in nodes
         }
 
+    def _is_script(self, node: Node) -> bool:
+        in_package = re.sub(r"[^:/]+$", "__init__.py", node.id) in self.survey.nodes
+        return not in_package and _TOP_LEVEL_WORK.search(self.survey.text(node)) is not None
+
     def _is_public(self, node: Node) -> bool:
         declared = self.survey.policy(node.repository).findings.library
-        is_library = self._in_folder_with(node, self._published_folders) if declared is None else declared
+        is_library = node.id.startswith(self._published_folders) if declared is None else declared
         return is_library and "/_" not in f"/{node.path}"
-
-    def _in_folder_with(self, node: Node, folders: tuple[str, ...]) -> bool:
-        return node.id.startswith(folders)
 
     @cached_property
     def _npm_folders(self) -> tuple[str, ...]:

@@ -74,6 +74,7 @@ def test_dead_code_includes_cycles_and_what_only_its_own_test_uses(scan):
     api = scan(
         MAIN
         | {"ping.py": "import pong\n", "pong.py": "import ping\n", "lonely.py": "x = 1\n", "logo.svg": "<svg/>"}
+        | {"job.py": "print('done')\n", "docs/img/draw.py": "x = 4\n", "e2e-tests/server.py": "x = 5\n"}
         | {"tested.py": "x = 2\n", "tests/test_tested.py": "import tested, used\n"}
         | {"factory.py": "x = 3\n", "tests/test_used.py": "import used, factory\n"}
         | agent("pilot")
