@@ -7,14 +7,15 @@ import strawberry
 from graphql import FieldNode, FragmentSpreadNode, SelectionSetNode
 
 from ..graph import impact as domain
-from ..graph import repositories, risk
-from ..graph.model import Effect, RiskLevel
+from ..graph import model, repositories, risk
+from ..graph.model import STRENGTH_RANK, Confidence, Effect, FileRole, RiskLevel
 from ..graph.workspace import View
 from .context import Context, Info
 from .graph import Dependency, Node, Reference, dependency_of, described, node_at, reference_of
 from .paging import After, Connection, First, keyset_page, page, page_size, read_cursor
 
 MAX_CHAIN = 100
+_ROLE_RANK = {FileRole.GENERATED: 1, FileRole.TOMBSTONE: 2, FileRole.HISTORY: 2}
 
 
 @strawberry.type(description="How many nodes suffer each effect.")
@@ -131,8 +132,12 @@ class Impact:
     view: strawberry.Private[View]
 
     @cached_property
-    def _references(self) -> list:
-        return self.context.workspace.references_into(self.impact.removed_ids)
+    def _references(self) -> list[model.Reference]:
+        found = self.context.workspace.references_into(self.impact.removed_ids)
+        return sorted(
+            found,
+            key=lambda r: (_ROLE_RANK.get(r.role, 0), r.confidence is Confidence.POSSIBLE, STRENGTH_RANK[r.severity]),
+        )
 
     @strawberry.field(description="The revision that this answer is about.")
     def revision(self) -> int:
@@ -168,7 +173,9 @@ class Impact:
 
         return page(self.context, self.impact.by_capsule(), first, after, convert)
 
-    @strawberry.field(description="Every place outside the removed set that refers into it, at any confidence.")
+    @strawberry.field(
+        description="Every place outside the removed set that refers into it, at any confidence. Worst first."
+    )
     def references(self, first: First = 50, after: After = None) -> Connection[Reference]:
         return page(self.context, self._references, first, after, lambda row: reference_of(self.context, row))
 
