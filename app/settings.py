@@ -38,8 +38,8 @@ def load_settings(**overrides: Any) -> Settings:
         home = given.home.expanduser().absolute()
         path = home / "config.toml"
         in_file = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
-        chosen = {name: getattr(given, name) for name in given.model_fields_set}
-        return Settings(**in_file | chosen | {"home": home})
+        chosen: dict[str, Any] = {name: getattr(given, name) for name in given.model_fields_set} | {"home": home}
+        return Settings(**in_file | chosen)
     except ValidationError as error:
         # Without the rejected value, which may be a secret.
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
