@@ -12,7 +12,8 @@ _PARKED = ("parked", "rows")
 _PARKED_PARENTS = ("parked", "parents")
 _MOVES = "move"
 # Starts a pin that an import put on a scanned node. It holds against a rescan, but not against the next import.
-_IMPORTED = "imported."
+# It starts like the pin of a fact, because any other pin is the name of a field.
+_IMPORTED = "facts.imported."
 _Row = TypeVar("_Row", Node, Dependency)
 
 
