@@ -186,3 +186,10 @@ def test_a_file_that_git_ignores_in_a_hosts_folder_is_named_but_not_shown(projec
     commit_all(crew.root)
     plan = crew.plan("maps")
     assert ("hunter2" in str(plan), f"{MAPS}/local.json" in plan["warnings"][0]) == (False, True)
+
+
+def test_the_folder_above_a_removed_one_stays_for_what_links_to_it(project):
+    crew = project({".agents/skills/maps/SKILL.md": skill("maps")[f"{MAPS}/SKILL.md"]})
+    (crew.root / ".claude/skills").symlink_to("../.agents/skills")
+    crew.remove("maps", **FORCE)
+    assert list((crew.root / ".claude/skills").iterdir()) == []
