@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .index import ALL_TYPES, KIND_CODE, TYPE_BIT, Index
-from .model import Dependency, DependencyType, Effect, Images, Node, NodeKind, Rows
+from .model import Dependency, DependencyType, Effect, NodeKind
 from .walks import CONTAINS_BIT, Array, breadth_first, spread
 
 EFFECT_LEVEL = {effect: 4 - rank for rank, effect in enumerate(Effect)}
@@ -161,14 +161,6 @@ class Impact:
             CapsuleImpact(index.ids[capsule] if capsule >= 0 else None, _counts(counts))
             for capsule, counts in zip(capsules[order].tolist(), table[order].tolist(), strict=True)
         ]
-
-
-def compile_walks() -> None:
-    """Lets a server load or compile the walks before its first request needs them."""
-    nodes = [Node(id_, NodeKind.FILE, id_) for id_ in "ab"]
-    index = Index(always_compile=True).successor(Images(Rows(), Rows(nodes, [Dependency("a", "b")])))
-    impact = Impact(index, ["b"])
-    impact.chains(impact.affected())
 
 
 def _subset(reached: Reached, keep: Array) -> Reached:

@@ -7,8 +7,11 @@ import threading
 
 import uvicorn
 
+from ...findings.hotspots import hotspots
 from ...graph.errors import Code, ExciseError
-from ...graph.impact import compile_walks
+from ...graph.impact import Impact
+from ...graph.index import Index
+from ...graph.model import Dependency, Images, Node, NodeKind, Rows
 from ...graph.workspace import Workspace
 from ...resolvers.root import build_schema
 from ..service import Service
@@ -29,10 +32,20 @@ def claim_port(host: str, port: int) -> socket.socket:
     return claimed
 
 
+def _compile_walks() -> None:
+    """Walks a tiny graph, so that numba has loaded or compiled each walk before a request needs it."""
+    nodes = [Node(id_, NodeKind.FILE, id_) for id_ in "abcd"]
+    diamond = [Dependency(source, target) for source, target in ("ba", "ca", "db", "dc")]
+    index = Index(always_compile=True).successor(Images(Rows(), Rows(nodes, diamond)))
+    impact = Impact(index, ["a"])
+    impact.chains(impact.affected())
+    hotspots(index, len(nodes))
+
+
 def run_server(service: Service, workspace: Workspace, claimed: socket.socket) -> None:
     """`workspace` is the default one, and is already up to date."""
     log_as_json()
-    threading.Thread(target=compile_walks, daemon=True).start()
+    threading.Thread(target=_compile_walks, daemon=True).start()
     workspace.view()
     build_schema()
     # Otherwise each full collection walks the ids of a million nodes, in the middle of some request.
