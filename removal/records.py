@@ -68,6 +68,7 @@ class Removal(BaseModel):
     actor: str
     reason: str | None = None
     forced: bool = False
+    by_admin: bool = False
     started: datetime
     ended: datetime | None = None
     due: datetime | None = None

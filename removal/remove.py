@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from ..graph.access import Caller
+from ..graph.access import Caller, Role
 from ..graph.errors import Code, ExciseError
 from ..graph.model import Change, Event, Node, Rows
 from ..graph.workspace import Workspace
@@ -199,6 +199,7 @@ def _new_removal(plan: Plan, id_: str, caller: Caller, plan_id: str | None, due:
         actor=caller.name,
         reason=request.reason,
         forced=request.force,
+        by_admin=caller.has(Role.ADMIN),
         started=now,
         due=(due or now + timedelta(days=plan.options.grace_days)) if request.mode is Mode.SOFT else None,
         branch=request.branch if plan.changes else None,

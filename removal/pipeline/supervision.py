@@ -14,7 +14,7 @@ from .application import Also, apply_plan, run_hooks
 from .branches import apply_to_branch, branch_warnings, drop_branches, prepare_commits
 from .outcome import save_result
 from .run import CancelledError, Claim, Run, at_work
-from .verification import OutdatedError, require_unblocked, still_current, verify_plan
+from .verification import OutdatedError, require_marks_kept, require_unblocked, still_current, verify_plan
 
 _ATTEMPTS = 3
 logger = logging.getLogger("excise")
@@ -35,6 +35,8 @@ def carry_out(run: Run, plan: Plan, also: Also | None) -> None:
                 if roots:
                     scan_workspace(workspace, removal.actor)
                 plan = still_current(plan, removal.actor)
+                if not removal.by_admin:
+                    require_marks_kept(plan)
                 commits = prepare_commits(plan) if removal.branch else {}
                 save_result(run, plan, findings, branch_warnings(commits))
                 if commits:

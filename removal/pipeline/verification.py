@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
-from ...graph.model import RiskLevel
-from ...graph.risk import FLOOR, counted
+from ...graph.index import STAGE_CODE
+from ...graph.model import Node, RiskLevel, Stage, State
+from ...graph.risk import FLOOR, counted, listed
+from ...scan.config import CONFIG_FILE
 from ..disk.journal import file_work
 from ..edits.actions import CleanupAction, default_action
 from ..planning.plan import Plan, plan_removal
@@ -31,6 +33,30 @@ def require_unblocked(plan: Plan) -> None:
     if plan.blockers:
         blockers = [{"code": blocker.code, "message": blocker.message} for blocker in plan.blockers]
         raise ExciseError(Code.BLOCKED, " ".join(blocker.message for blocker in plan.blockers), blockers=blockers)
+
+
+def require_marks_kept(plan: Plan) -> None:
+    """Only an admin may take `core` or DEPLOYED from a node, and deleting the file that declares it would do that."""
+    if any(change.path == CONFIG_FILE and change.after is None for change in plan.changes):
+        raise ExciseError(Code.FORBIDDEN, f"It takes the role ADMIN to remove {CONFIG_FILE}, which holds the rules.")
+    nodes = plan.view.index.nodes
+    is_marked = (nodes.core | (nodes.stage == STAGE_CODE[Stage.DEPLOYED])) & (nodes.kind > 0)
+    if not plan.changes or not is_marked.any():
+        return
+    marked = plan.workspace.nodes(set(plan.view.index.names(is_marked.nonzero()[0])) - plan.nodes.keys())
+    after = {node.id: node for node in scan_with(plan.workspace, plan.changes).rows.nodes if node.id in marked}
+    if unmarked := sorted(id_ for id_, node in marked.items() if _loses_mark(node, after.get(id_))):
+        message = f"It takes the role ADMIN to do this, as {listed(unmarked)} would no longer be core or DEPLOYED."
+        raise ExciseError(Code.FORBIDDEN, message)
+
+
+def _loses_mark(node: Node, scanned: Node | None) -> bool:
+    if scanned is None:
+        # No scan finds a node that has no file or is in quarantine. Any other would vanish along with its mark.
+        return node.repository is not None and node.state is not State.SOFT_REMOVED
+    loses_core = node.core and not scanned.core and "core" not in node.pinned
+    loses_stage = node.stage is Stage.DEPLOYED and scanned.stage is not Stage.DEPLOYED and "stage" not in node.pinned
+    return loses_core or loses_stage
 
 
 def still_current(plan: Plan, actor: str) -> Plan:

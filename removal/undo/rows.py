@@ -46,13 +46,15 @@ def rows_back(workspace: Workspace, graph: Images, edits: list[list[str]], notes
     adopted = workspace.nodes([child for child, parent in waiting.parents.items() if parent in nodes])
     nodes |= {id_: n._replace(parent=waiting.parents[id_]) for id_, n in adopted.items() if n.parent is None}
 
-    moved = workspace.store.stored(workspace.name, graph.after).dependencies
+    wanted = Rows([], graph.before.dependencies + graph.after.dependencies + waiting.dependencies)
+    stored = {d.key: d for d in workspace.store.stored(workspace.name, wanted).dependencies}.values()
     as_left = {d[:7] for d in graph.after.dependencies}
-    moved_back = [d for d in moved if d[:7] in as_left]
-    changed_since = Rows([], [d for d in moved if d[:7] not in as_left])
-    own = Rows([], graph.before.dependencies).without(changed_since).dependencies
+    moved_back = [d for d in stored if d[:7] in as_left]
+    # What has been written since the removal is newer than the backup, and stays.
+    newer = Rows([], [d for d in stored if d[:7] not in as_left])
+    own = Rows([], graph.before.dependencies).without(newer).dependencies
     back, loose = {}, []
-    for d in waiting.dependencies + own:
+    for d in Rows([], waiting.dependencies).without(newer).dependencies + own:
         if exists(d.source) and exists(d.target):
             back[d.key] = d
         elif all(exists(end) or end in restorable for end in d[:2]):

@@ -257,3 +257,12 @@ def test_a_backup_still_serves_after_its_removal_was_restored(project):
     crew.scan()
     from_file(crew, Path(removal["backupPath"]))
     assert crew.state_of("pilot") == "ACTIVE"
+
+
+def test_a_restore_does_not_weaken_a_newer_dependency(api):
+    graph = Project(api)
+    api.upsert(["a", "b"], [("b", "a", "OPTIONAL")])
+    removal = graph.remove("a")
+    api.upsert(["a"], [("b", "a", "CRITICAL")])
+    graph.restore(removal)
+    assert graph.blockers("a") == ["DEPENDENT_BREAKS"]

@@ -3,8 +3,13 @@
 import pytest
 
 from excise.graph.access import Role
+from excise.graph.errors import ExciseError
 from excise.graph.model import UsageTotal
-from support.removals import FORCE, NEEDS_PILOT, PILOT, PLAN, REMOVE, agent, skill
+from excise.removal.disk.changes import FileChange, read_entry
+from excise.removal.pipeline.verification import require_marks_kept
+from excise.removal.planning.plan import plan_removal
+from excise.removal.request import Mode, RemovalRequest
+from support.removals import FORCE, NEEDS_PILOT, PILOT, PLAN, REMOVE, Project, agent, skill
 
 
 def use(project, ref, uses=1):
@@ -248,3 +253,23 @@ def test_an_import_is_redirected_only_to_a_module_that_has_its_names(project, su
     plan = crew.plan(f"util.{suffix}", replacement=f"unfit.{suffix}")
     assert [blocker["code"] for blocker in plan["blockers"]] == ["DEPENDENT_BREAKS"]
     assert "does not define" in plan["manual"]["nodes"][0]["message"]
+
+
+@pytest.mark.parametrize("given", [{"mode": "HARD"}, {"mode": "SOFT", "quarantine": True}])
+def test_only_an_admin_takes_away_the_file_that_declares_a_mark(project, given):
+    crew = project({"excise.toml": '[[nodes]]\npath = "cook.md"\ncore = true\n'})
+    editor = Project(crew.api.as_role(Role.EDITOR), crew.root.parent)
+    assert editor.refused("excise.toml", **given)["code"] == "FORBIDDEN"
+    assert editor.remove("pilot", **given)["status"] == "DONE"
+    assert crew.workspace.resolve("cook").core
+    assert crew.remove("excise.toml", **given)["status"] == "DONE"
+
+
+def test_an_editors_cleanup_cannot_take_a_mark_from_a_survivor(project):
+    crew = project({"excise.toml": '[[nodes]]\npath = "cook.md"\nstage = "DEPLOYED"\n'})
+    plan = plan_removal(crew.workspace, crew.options, RemovalRequest(("pilot",), Mode.HARD))
+    require_marks_kept(plan)
+    rules = read_entry(crew.root, "excise.toml")
+    plan.changes.append(FileChange("crew", "excise.toml", rules, rules.edited(b"")))
+    with pytest.raises(ExciseError, match=r"cook\.md would no longer be core or DEPLOYED"):
+        require_marks_kept(plan)
