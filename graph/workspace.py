@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
@@ -43,7 +44,8 @@ def stamp(moment: datetime) -> str:
         raise ExciseError(Code.INVALID_INPUT, f"The time {moment.isoformat()} is outside the calendar.") from None
 
 
-class View(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class View:
     """The graph's shape at one revision. It never changes, so everything worked out from one view agrees."""
 
     head: Head
@@ -78,7 +80,8 @@ class Workspace:
         if view is None or view.head[:2] != head[:2]:
             with self._catching_up:
                 view = self._view = self._caught_up(head)
-        return view._replace(head=view.head._replace(usage_stamp=max(head.usage_stamp, view.head.usage_stamp)))
+        usage_stamp = max(head.usage_stamp, view.head.usage_stamp)
+        return View(view.head._replace(usage_stamp=usage_stamp), view.index, view.repositories)
 
     def _caught_up(self, head: Head) -> View:
         view = self._view

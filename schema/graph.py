@@ -174,7 +174,8 @@ class Reference:
 
 def reference_of(context: Context, row: model.Reference) -> Reference:
     """For a reference that has a target."""
-    fields = row._asdict() | {"source": node_at(context, row.source), "target": node_at(context, row.target or "")}
+    fields = row._asdict()
+    fields.update(source=node_at(context, row.source), target=node_at(context, row.target or ""))
     del fields["origin"], fields["token"]
     return Reference(**fields)
 

@@ -47,7 +47,9 @@ class Event:
 
 
 def event_of(event: model.Event) -> Event:
-    return Event(**event._asdict() | {"at": datetime.fromisoformat(event.at)})
+    fields = event._asdict()
+    fields["at"] = datetime.fromisoformat(event.at)
+    return Event(**fields)
 
 
 @strawberry.type(description="Whoever sent this request.")
