@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..graph.errors import ExciseError
-from ..graph.risk import counted, listed
 from ..graph.stores.port import EventFilter, NodeFilter
+from ..graph.topology.risk import counted, listed
 from ..graph.workspace import Workspace
 from ..removal.disk.journal import journals
 from ..removal.manual import reappeared

@@ -15,8 +15,8 @@ from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as SpanMessage
 
 from ..graph.access import Caller, Role
+from ..graph.changes.integrity import MAX_LABEL_LENGTH
 from ..graph.errors import Code, ExciseError
-from ..graph.integrity import MAX_LABEL_LENGTH
 from ..graph.workspace import Workspace
 from ..lifecycle.usage.recording import EARLIEST, record_usage
 from ..lifecycle.usage.traces import Span, uses_in

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..graph.index import ALL_TYPES, KIND_CODE, LEVEL, Index
 from ..graph.model import NodeKind, Strength
-from ..graph.walks import CONTAINS_BIT, Array
+from ..graph.topology.index import ALL_TYPES, KIND_CODE, LEVEL, Index
+from ..graph.topology.walks import CONTAINS_BIT, Array
 from .walks import LANES, count_reach, cycle_groups, sparse_rows, subtree_sizes, tighten
 
 _MOST_PER_ROUND = 64 * LANES

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..graph.index import ALL_TYPES, KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT
 from ..graph.model import DependencyType, FileRole, Node, NodeKind, Outcome, Stage, Strength
-from ..graph.walks import CONTAINS_BIT, Array
+from ..graph.topology.index import ALL_TYPES, KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT
+from ..graph.topology.walks import CONTAINS_BIT, Array
 from ..scan.forms import Form
 from .survey import Survey
 from .walks import reachable, sparse_rows

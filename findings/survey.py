@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from ..graph.index import Index
 from ..graph.model import Images, Json, Node, NodeKind, Outcome, Reference, Rows, State
 from ..graph.repositories import Gap
 from ..graph.stores.port import NodeFilter
+from ..graph.topology.index import Index
 from ..graph.workspace import View, Workspace
 from ..scan.config import ScanConfig, load_config, path_matcher
 from ..scan.text import decode, printable

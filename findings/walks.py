@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..graph.walks import Array
+from ..graph.topology.walks import Array
 
 # One bit of a signed 64-bit word for each start that `count_reach` follows in the same pass.
 LANES = 63

@@ -8,18 +8,18 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from .changes.integrity import images_of
 from .errors import Code, ExciseError, StaleRevisionError
-from .impact import Impact
-from .index import Index
-from .integrity import images_of
 from .lookup import find_node, not_found
 from .model import Change, Event, Images, Json, Node, Record, Reference, Rows
 from .options import GraphOptions
 from .repositories import REPOSITORIES, Gap, Repository, repository_of
-from .risk import Risk, assess_risk
 from .stores.port import Head, Store
+from .topology.impact import Impact
+from .topology.index import Index
+from .topology.risk import Risk, assess_risk
 
 logger = logging.getLogger("excise")
 

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from ..graph.access import Caller
+from ..graph.changes.sources import current_ids
 from ..graph.errors import Code, ExciseError
 from ..graph.model import Change, Node, Record, Rows
-from ..graph.sources import current_ids
 from ..graph.stores.encoding import dump_rows, load_rows
 from ..graph.stores.port import EventFilter
 from ..graph.workspace import Workspace

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..graph.changes.sources import current_ids
 from ..graph.errors import Code, ExciseError
 from ..graph.model import Json, Record, Rows, State
-from ..graph.sources import current_ids
 from ..graph.workspace import Workspace
 from .request import Mode
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import strawberry
 
-from ..graph import authoring
-from ..graph.authoring import Author, DependencyKey
+from ..graph.changes import authoring
+from ..graph.changes.authoring import Author, DependencyKey
 from ..graph.model import NodeKind, State, Strength
 from ..graph.stores.port import NodeFilter
 from ..schema.context import Info

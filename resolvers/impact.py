@@ -4,9 +4,9 @@ from typing import Annotated
 
 import strawberry
 
-from ..graph import impact as domain
 from ..graph.errors import Code, ExciseError
 from ..graph.model import DependencyType, Effect
+from ..graph.topology import impact as domain
 from ..schema.context import Context, Info
 from ..schema.impact import Affected, Impact, affected_of, affected_page, selected
 from ..schema.paging import After, Connection, First

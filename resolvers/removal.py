@@ -12,8 +12,8 @@ from ..removal.request import Mode, require_allowed
 from ..schema.context import Info
 from ..schema.graph import Change
 from ..schema.paging import After, Connection, First, page
-from ..schema.removal import Checkpoint, Reappeared, Removal, Reverted, manual_page, reappeared_page, removal_of
-from ..schema.removal_plan import ManualItem, RemovalInput, RemovalPlan, plan_of, request_from
+from ..schema.removal.plan import ManualItem, RemovalInput, RemovalPlan, plan_of, request_from
+from ..schema.removal.result import Checkpoint, Reappeared, Removal, Reverted, manual_page, reappeared_page, removal_of
 from .operations import Operations
 
 operations = Operations()

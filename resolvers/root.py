@@ -24,13 +24,13 @@ from strawberry.utils.str_converters import to_camel_case
 from ..graph.errors import Code, ExciseError, StaleRevisionError
 from ..schema.context import Context
 from ..schema.enums import ENUMS
-from . import access, findings, graph, impact, lifecycle, picture, removal, report, transfer, workspace
+from . import access, findings, graph, impact, lifecycle, picture, removal, transfer, workspace
 from .execution import PlainFieldExecutor
 from .limits import MAX_TOKENS, limits_rule
 
 logger = logging.getLogger("excise")
 
-_MODULES = (graph, impact, removal, lifecycle, report, findings, picture, transfer, workspace, access)
+_MODULES = (graph, impact, removal, lifecycle, findings, picture, transfer, workspace, access)
 _LONGEST_CACHED_QUERY = 20_000
 # A query is run again when a node in its answer is removed before that node's row is read.
 _QUERY_TRIES = 4

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from ..graph.census import take_census
 from ..graph.stores.port import EventFilter
+from ..graph.topology.census import take_census
 from ..graph.workspace import stamp
 from ..schema.context import Info
 from ..schema.graph import Change

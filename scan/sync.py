@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from ..graph.changes.sources import move_usage
 from ..graph.errors import Code, ExciseError
 from ..graph.model import Change, Rows
 from ..graph.repositories import Repository
-from ..graph.sources import move_usage
 from ..graph.workspace import Workspace
 from .config import load_config
 from .disk.listing import list_files

@@ -13,11 +13,11 @@ from ..graph.stores.port import NodeFilter
 from ..graph.workspace import Workspace
 from .context import Context, grouped
 from .facts import DependencyFacts, NodeFacts, shown_facts
-from .lifecycle_usage import Usage, usage_at
+from .lifecycle.usage import Usage, usage_at
 from .paging import After, Connection, First, keyset_page, page, page_size, read_cursor
 
 if TYPE_CHECKING:
-    from .lifecycle_deprecation import Deprecation
+    from .lifecycle.deprecation import Deprecation
 
 
 def moment(stored: str | None) -> datetime | None:
@@ -63,8 +63,8 @@ class Node:
         return usage_at(self.context, self.id)
 
     @strawberry.field(description="Its running or paused deprecation.")
-    def deprecation(self) -> Annotated["Deprecation", strawberry.lazy(".lifecycle_deprecation")] | None:
-        from .lifecycle_deprecation import deprecation_at
+    def deprecation(self) -> Annotated["Deprecation", strawberry.lazy(".lifecycle.deprecation")] | None:
+        from .lifecycle.deprecation import deprecation_at
 
         return deprecation_at(self.context, self.id)
 
@@ -111,7 +111,7 @@ class _LazyNode(Node):
         if row is None:
             raise StaleRevisionError
         if row.state is not State.ACTIVE:
-            from .lifecycle_deprecation import deprecation_warning
+            from .lifecycle.deprecation import deprecation_warning
 
             self.context.warnings[deprecation_warning(self.context, row)] = None
         if row.parent:

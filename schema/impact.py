@@ -6,9 +6,10 @@ from functools import cached_property
 import strawberry
 from graphql import FieldNode, FragmentSpreadNode, SelectionSetNode
 
-from ..graph import impact as domain
-from ..graph import model, repositories, risk
+from ..graph import model, repositories
 from ..graph.model import STRENGTH_RANK, Confidence, Effect, FileRole, RiskLevel
+from ..graph.topology import impact as domain
+from ..graph.topology import risk
 from ..graph.workspace import View
 from .context import Context, Info
 from .graph import Dependency, Node, Reference, dependency_of, described, node_at, reference_of

@@ -6,7 +6,7 @@ from typing import Annotated
 import strawberry
 
 from ..graph import model
-from ..graph.authoring import NodeEdit
+from ..graph.changes.authoring import NodeEdit
 from ..graph.model import DEFAULT_WEIGHT, DependencyType, NodeKind, Stage, Strength
 from ..graph.workspace import stamp
 from .facts import DependencyFactsInput, NodeFactsInput, stored_facts

@@ -17,6 +17,7 @@ from support.processes import TOKEN, environment_of, unavailable
 for name in [name for name in os.environ if name.startswith("EXCISE_") and not name.startswith("EXCISE_TEST_")]:
     del os.environ[name]
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start Excise many times.
+os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1"  # Optimising costs a short-lived Neo4j more than it saves.
 os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 for who in ("AUTHOR", "COMMITTER"):
     os.environ |= {f"GIT_{who}_NAME": "Excise tests", f"GIT_{who}_EMAIL": "tests@example.invalid"}

@@ -5,21 +5,9 @@ import os
 
 import typer
 
-from . import (
-    findings,
-    impact,
-    lifecycle,
-    mcp,
-    nodes,
-    operations,
-    picture,
-    removal,
-    report,
-    serve,
-    tokens,
-    transfer,
-    workspace,
-)
+from . import impact, lifecycle, mcp, nodes, operations, picture, serve, tokens, transfer, workspace
+from .findings import listing as findings
+from .removal import run as removal
 
 app = typer.Typer(
     name="excise",
@@ -27,20 +15,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,  # They would print local variables, secrets among them.
 )
-for module in (
-    impact,
-    nodes,
-    removal,
-    serve,
-    lifecycle,
-    report,
-    findings,
-    picture,
-    transfer,
-    workspace,
-    operations,
-    mcp,
-):
+for module in (impact, nodes, removal, serve, lifecycle, findings, picture, transfer, workspace, operations, mcp):
     app.add_typer(module.app)
 app.add_typer(tokens.app, name="token")
 

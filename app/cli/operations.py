@@ -37,7 +37,7 @@ def doctor(session: Session) -> None:
 @command(app)
 def dump(session: Session, file: Annotated[Path, typer.Argument(help="A new file, such as team.jsonl.gz.")]) -> None:
     """Write the whole workspace, with its history and usage, to one file."""
-    from ...graph.dump import dump_workspace
+    from ...graph.changes.dump import dump_workspace
 
     with session.progress("Dumping"):
         revision = dump_workspace(session.workspace, file)
@@ -47,7 +47,7 @@ def dump(session: Session, file: Annotated[Path, typer.Argument(help="A new file
 @command(app)
 def load(session: Session, file: Annotated[Path, typer.Argument(help="What `excise dump` wrote.")]) -> None:
     """Load a dump into an empty workspace: by default, one of the name that it had."""
-    from ...graph.dump import dumped_workspace, load_workspace
+    from ...graph.changes.dump import dumped_workspace, load_workspace
 
     workspace = session.service.workspace(session.chosen_workspace or dumped_workspace(file))
     with session.progress("Loading"):

@@ -43,7 +43,7 @@ def scan(
         revision = session.graphql("mutation { scan { revision } }")["scan"]
         session.show(revision, lambda console, _: console.print(f"Scanned. The revision is {revision['revision']}."))
         return
-    from ...graph.census import take_census
+    from ...graph.topology.census import take_census
     from ..upkeep import bring_up_to_date
 
     roots = folders(paths or [])

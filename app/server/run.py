@@ -9,9 +9,9 @@ import uvicorn
 
 from ...findings.hotspots import hotspots
 from ...graph.errors import Code, ExciseError
-from ...graph.impact import Impact
-from ...graph.index import Index
 from ...graph.model import Dependency, Images, Node, NodeKind, Rows
+from ...graph.topology.impact import Impact
+from ...graph.topology.index import Index
 from ...graph.workspace import Workspace
 from ...resolvers.root import build_schema
 from ..service import Service

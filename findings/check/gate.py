@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...graph.impact import Impact
 from ...graph.model import Node, Outcome, RiskLevel, Rows, State
 from ...graph.repositories import Gap
-from ...graph.risk import FLOOR, Risk, assess_risk, listed
+from ...graph.topology.impact import Impact
+from ...graph.topology.risk import FLOOR, Risk, assess_risk, listed
 from ...removal.disk.changes import read_entry
 from ...removal.edits.actions import plain_name
 from ...scan.config import CONFIG_FILE, ScanConfig, load_config, parse_config

@@ -10,9 +10,9 @@ import orjson
 from ...graph import markdown as blocks
 from ...graph.export.diagrams import as_mermaid
 from ...graph.export.excerpt import Excerpt
-from ...graph.impact import Impact
 from ...graph.model import DependencyType
-from ...graph.risk import counted
+from ...graph.topology.impact import Impact
+from ...graph.topology.risk import counted
 from ..model import Finding
 from .gate import Verdict
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...graph.model import FileRole, Node
-from ...graph.risk import listed
-from ...graph.walks import Array
+from ...graph.topology.risk import listed
+from ...graph.topology.walks import Array
 from ..liveness import is_module
 from ..model import Finding, Severity
 from ..survey import Survey

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ...graph.index import ALL_TYPES
 from ...graph.model import STRENGTH_RANK, Confidence, FileRole, Node, Outcome, Reference, State, Strength
-from ...graph.walks import CONTAINS_BIT
+from ...graph.topology.index import ALL_TYPES
+from ...graph.topology.walks import CONTAINS_BIT
 from ...scan.config import path_matcher
 from ..model import Finding, Location, Severity
 from ..survey import Survey

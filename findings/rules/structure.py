@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...graph.model import FileRole, Node, NodeKind
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ..hotspots import hotspots
 from ..model import Finding, Severity
 from ..survey import Survey

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...graph.index import ALL_TYPES
 from ...graph.model import FileRole, Outcome
-from ...graph.risk import counted, listed
-from ...graph.walks import CONTAINS_BIT, Array
+from ...graph.topology.index import ALL_TYPES
+from ...graph.topology.risk import counted, listed
+from ...graph.topology.walks import CONTAINS_BIT, Array
 from ..liveness import Liveness
 from ..model import Finding, Severity
 from ..survey import Survey

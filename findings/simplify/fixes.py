@@ -13,7 +13,7 @@ import numpy as np
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Confidence, DependencyType, FileRole, Node, NodeKind, Outcome, Reference, Strength
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.disk.changes import FileChange, read_entry
 from ...removal.edits.actions import CleanupAction, Request

@@ -10,8 +10,8 @@ from pathlib import Path
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import FileRole
-from ...graph.risk import counted, listed
 from ...graph.stores.sqlite import SqliteStore
+from ...graph.topology.risk import counted, listed
 from ...graph.workspace import Workspace
 from ...removal.hooks import run_command
 from ...scan.sync import bind_repository, scan_workspace, take_snapshot

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...graph.errors import Code, ExciseError
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...removal.disk.changes import read_entry
 from ...removal.edits.parsing import new_parse_problem
 from ...removal.edits.review import security_findings, undefined_names

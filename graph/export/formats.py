@@ -4,9 +4,9 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from ..errors import StaleRevisionError
-from ..impact import Impact
 from ..memory import paused_gc
 from ..model import DependencyType
+from ..topology.impact import Impact
 from ..workspace import Workspace
 from .diagrams import as_dot, as_graphml, as_mermaid
 from .excerpt import Excerpt

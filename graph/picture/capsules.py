@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ..model import STRENGTH_RANK
-from ..walks import CONTAINS_BIT
+from ..topology.walks import CONTAINS_BIT
 from .model import Picture
 from .sketch import Sketch, climbed
 

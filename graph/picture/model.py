@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model import DependencyType, Effect, NodeKind, Strength
-from ..walks import Array
+from ..topology.walks import Array
 
 MAX_NODES = 300
 MAX_LINKS = 1500

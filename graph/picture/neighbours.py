@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index import LEVEL
 from ..model import DependencyType, Strength
-from ..walks import CONTAINS_BIT, Array
+from ..topology.index import LEVEL
+from ..topology.walks import CONTAINS_BIT, Array
 from .model import Link, Picture
 from .sketch import STRENGTH_OF, Sketch
 

@@ -7,10 +7,10 @@ from collections import deque
 
 import numpy as np
 
-from ..impact import Impact
-from ..index import KIND_CODE, LEVEL, NO_NODES
 from ..model import DependencyType, NodeKind
-from ..walks import CONTAINS_BIT, Array, breadth_first
+from ..topology.impact import Impact
+from ..topology.index import KIND_CODE, LEVEL, NO_NODES
+from ..topology.walks import CONTAINS_BIT, Array, breadth_first
 from .model import Link, Picture
 from .sketch import STRENGTH_OF, Sketch, climbed
 

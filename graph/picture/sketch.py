@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..impact import EFFECT_LEVEL, Impact
-from ..index import ALL_TYPES, KIND_CODE, LEVEL, TYPE_BIT, Index
 from ..model import DependencyType, NodeKind
-from ..walks import CONTAINS_BIT, Array
+from ..topology.impact import EFFECT_LEVEL, Impact
+from ..topology.index import ALL_TYPES, KIND_CODE, LEVEL, TYPE_BIT, Index
+from ..topology.walks import CONTAINS_BIT, Array
 from .model import MAX_LINKS, MAX_NODES, MORE_STEP, Box, Link, Picture, Request
 
 STRENGTH_OF = {level: strength for strength, level in LEVEL.items()}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..index import KIND_CODE
 from ..model import Node, NodeKind
 from ..stores.port import NodeFilter
+from ..topology.index import KIND_CODE
 from ..workspace import View, Workspace
 
 _CANDIDATES = 200

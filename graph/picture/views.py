@@ -1,7 +1,7 @@
 """Picks the part of the graph that a request asks for."""
 
 from ..errors import Code, ExciseError
-from ..index import Index
+from ..topology.index import Index
 from .capsules import capsule_map
 from .model import MAX_NODES, Picture, Request, SubgraphView
 from .neighbours import neighbourhood

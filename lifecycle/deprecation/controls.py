@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 
 from ...graph.access import Caller, Role
+from ...graph.changes.sources import with_state
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Rows, State
-from ...graph.sources import with_state
 from ...graph.workspace import Workspace
 from ...removal.records import SoftRemoval, soft_removals
 from ...removal.request import Mode, RemovalRequest

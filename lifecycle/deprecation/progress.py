@@ -1,7 +1,7 @@
 """How far a deprecation has come."""
 
 from ...graph.model import STRENGTH_RANK, Dependency
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ...graph.workspace import View, Workspace
 from ..times import day_of, now_of
 from ..usage.summary import contents, usage_of

@@ -8,8 +8,8 @@ from collections.abc import Collection
 from enum import StrEnum
 from typing import ClassVar, NamedTuple
 
+from ...graph.changes.sources import current_ids
 from ...graph.model import Node, State
-from ...graph.sources import current_ids
 from ...graph.workspace import Workspace, stamp
 from ...removal.records import Removal, SoftRemoval, list_removals, removed_nodes, soft_removals
 from ..process import Process, Progress, held_after_revert, last_revert, pick, stored_processes

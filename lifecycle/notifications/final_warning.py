@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...graph.model import Change, Event, Json, Record, Rows
-from ...graph.risk import listed
 from ...graph.stores.port import EventFilter
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace, stamp
 from ...removal.records import SoftRemoval, soft_removals
 from ..options import LifecycleOptions

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from ...graph.impact import Impact
 from ...graph.model import Event, Json
-from ...graph.risk import listed
+from ...graph.topology.impact import Impact
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.consequences import assess_consequences
 from ...removal.pipeline.outcome import people_of

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from ...graph.access import Caller, Role
 from ...graph.errors import Code, ExciseError
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.remove import require_confirmation
 from ..options import LifecycleOptions

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ...graph.errors import Code, ExciseError
 from ...graph.facts import Feature, NodeFacts
 from ...graph.model import Node, State, Strength
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ..options import LifecycleOptions
 from ..times import now_of

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from ...graph.model import Strength
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.records import removed_nodes
 from ..process import Process, Progress, held_after_revert, last_revert, pick, stored_processes

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import USAGE_ORIGIN, Strength
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ...graph.workspace import Workspace
 from ...removal.consequences.feeds import silences
 from ...removal.hooks import CommandResult, hook_payload, run_command

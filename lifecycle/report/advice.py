@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from ...graph.model import Confidence, Effect, FileRole, State, Strength
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ...removal.consequences.records import Consequences, UseStatus
 from ...removal.consequences.survey import Survey
 from ...removal.edits.actions import CleanupAction

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...graph.index import LEVEL, TYPE_BIT
 from ...graph.model import DependencyType, Effect, NodeKind, Strength
-from ...graph.risk import counted, listed
+from ...graph.topology.index import LEVEL, TYPE_BIT
+from ...graph.topology.risk import counted, listed
 from ...removal.consequences.ratings import worst
 from ...removal.consequences.records import MOST_LISTED, Dimension, Rating, UseStatus
 from ...removal.consequences.survey import Supplied, Survey

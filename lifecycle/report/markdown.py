@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from ...graph.impact import EFFECT_LEVEL
 from ...graph.markdown import bullets, code, heading, paragraph, table, words
 from ...graph.model import DependencyType, Effect
-from ...graph.risk import Risk, counted, listed
+from ...graph.topology.impact import EFFECT_LEVEL
+from ...graph.topology.risk import Risk, counted, listed
 from ...removal.consequences.records import MOST_LISTED, TargetFacts, UseShare, UseStatus, UseSummary
 from ...removal.consequences.survey import label_of
 from .build import Report

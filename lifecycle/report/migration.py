@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...graph.index import LEVEL, TYPE_BIT
 from ...graph.model import Confidence, DependencyType, Node, NodeKind, Strength
-from ...graph.risk import counted
-from ...graph.walks import Array
+from ...graph.topology.index import LEVEL, TYPE_BIT
+from ...graph.topology.risk import counted
+from ...graph.topology.walks import Array
 from ...removal.consequences.records import MOST_LISTED, Rating, UseStatus
 from ...removal.consequences.survey import Survey, label_of
 from ...removal.edits.actions import Cleanup, CleanupAction

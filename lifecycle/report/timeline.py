@@ -4,7 +4,7 @@ import math
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ...graph.risk import counted
+from ...graph.topology.risk import counted
 from ..options import MAX_DAYS, LifecycleOptions
 from .records import RemovalTimeline, TimelinePhase
 

@@ -8,7 +8,7 @@ import rustworkx
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Confidence, FileRole, Rows, Strength
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.consequences.feeds import silences
 from ...removal.disk.git import head_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...graph.access import Caller, Role
 from ...graph.errors import ExciseError
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ...graph.workspace import Workspace
 from ...removal.consequences.feeds import silences
 from ...removal.disk.journal import file_work

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from ...graph.model import Change, State, UsageTotal
-from ...graph.risk import listed
 from ...graph.stores.port import EventFilter
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...removal.records import removed_nodes
 from ..notifications.messages import message_about

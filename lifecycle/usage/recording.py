@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...graph.access import Caller, Role
+from ...graph.changes.integrity import require_label
 from ...graph.errors import Code, ExciseError
-from ...graph.integrity import require_label
 from ...graph.lookup import not_found
 from ...graph.model import DependencyType, UsageTotal
 from ...graph.workspace import Workspace, stamp

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from ...graph.impact import Impact
 from ...graph.model import Effect, Json, Node, Reference, UsageTotal
-from ...graph.risk import counted
 from ...graph.stores.port import EventFilter
+from ...graph.topology.impact import Impact
+from ...graph.topology.risk import counted
 from ...graph.workspace import View, Workspace
 from .ratings import rate
 from .records import MOST_LISTED, Consequences, Dimension, OwnerToTell, TargetFacts

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ...graph.index import STAGE_CODE
 from ...graph.model import Confidence, DependencyType, Effect, NodeKind, Stage, Strength
-from ...graph.risk import counted, listed
-from ...graph.walks import Array
+from ...graph.topology.index import STAGE_CODE
+from ...graph.topology.risk import counted, listed
+from ...graph.topology.walks import Array
 from .records import Consequence, Dimension, Rating, UseStatus
 from .survey import Survey
 

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...graph.impact import EFFECT_LEVEL, Impact
-from ...graph.index import KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT
 from ...graph.model import (
     Dependency,
     DependencyType,
@@ -22,8 +20,10 @@ from ...graph.model import (
     Strength,
     UsageTotal,
 )
-from ...graph.risk import Risk, listed
-from ...graph.walks import CONTAINS_BIT, Array
+from ...graph.topology.impact import EFFECT_LEVEL, Impact
+from ...graph.topology.index import KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT
+from ...graph.topology.risk import Risk, listed
+from ...graph.topology.walks import CONTAINS_BIT, Array
 from ...graph.workspace import View, Workspace
 from ..owners import owners_of
 from .records import UseStatus, UseSummary

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from .changes import FileChange, shown
 from .diff import blob_id, git_mode, quoted
 from .git import git, git_or_none, head_of

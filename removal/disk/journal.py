@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.locks import root_locks
 from .backup import Backup, read_backup

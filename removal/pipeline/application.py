@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Event, Json, Node, Rows, State
-from ...graph.risk import counted, listed
+from ...graph.topology.risk import counted, listed
 from ...graph.workspace import stamp
 from ...scan.sync import scan_workspace, take_snapshot
 from ..disk.backup import Backup, backup_path, write_backup

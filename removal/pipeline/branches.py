@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Images, Json, Record, Rows
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.sync import take_snapshot
 from ..disk.backup import Backup, read_backup

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Dependency, Images, Json, Node, Record, Rows, State
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.snapshot import Snapshot
 from ...scan.sync import snapshot_change

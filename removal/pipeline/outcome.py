@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...graph import markdown
 from ...graph.model import Json
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ..disk.changes import read_entry, shown
 from ..edits.actions import CleanupAction

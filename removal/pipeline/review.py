@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...graph.model import Dependency, FileRole, Outcome, Reference, RiskLevel, Rows, Strength
-from ...graph.risk import FLOOR, listed
+from ...graph.topology.risk import FLOOR, listed
 from ...scan.secrets import mask_secrets
 from ...scan.snapshot import Snapshot
 from ..disk.changes import by_repository, shown

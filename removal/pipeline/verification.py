@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
-from ...graph.index import STAGE_CODE
 from ...graph.model import Node, RiskLevel, Stage, State
-from ...graph.risk import FLOOR, counted, listed
+from ...graph.topology.index import STAGE_CODE
+from ...graph.topology.risk import FLOOR, counted, listed
 from ...scan.config import CONFIG_FILE
 from ..disk.journal import file_work
 from ..edits.actions import CleanupAction, default_action

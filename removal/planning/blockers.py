@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...graph.model import RiskLevel, Stage
-from ...graph.risk import Risk, counted, listed
+from ...graph.topology.risk import Risk, counted, listed
 from ...graph.workspace import Workspace
 from ..request import Mode
 from .files import FilePlan

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...graph.impact import Impact
-from ...graph.index import KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT, Index
 from ...graph.model import DependencyType, NodeKind, Stage, Strength
-from ...graph.walks import CONTAINS_BIT, Array
+from ...graph.topology.impact import Impact
+from ...graph.topology.index import KIND_CODE, LEVEL, STAGE_CODE, TYPE_BIT, Index
+from ...graph.topology.walks import CONTAINS_BIT, Array
 from ...graph.workspace import View, Workspace
 
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Node, NodeKind, Reference
-from ...graph.risk import listed
 from ...graph.stores.port import NodeFilter
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.forms import Form
 from ..disk.backup import read_backup

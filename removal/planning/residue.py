@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...graph.impact import Impact
 from ...graph.model import (
     DEFAULT_WEIGHT,
     STRENGTH_RANK,
@@ -16,6 +15,7 @@ from ...graph.model import (
     Rows,
     Strength,
 )
+from ...graph.topology.impact import Impact
 from ...graph.workspace import Workspace
 from ..edits.actions import Cleanup, CleanupAction
 from ..request import Mode

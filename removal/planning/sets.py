@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...graph.index import Index
 from ...graph.model import Dependency, Node, NodeKind
+from ...graph.topology.index import Index
 from ...graph.workspace import Workspace
 
 _MOST_NAMES_LOOKED_UP = 100  # Each costs a query.

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError, StaleRevisionError
-from ...graph.impact import Impact
 from ...graph.model import Dependency, Effect, Node, State
-from ...graph.risk import listed
+from ...graph.topology.impact import Impact
+from ...graph.topology.risk import listed
 from ...graph.workspace import View, Workspace
 from ..records import SoftRemoval, soft_removals
 from ..request import Mode, RemovalRequest

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...graph.access import Caller, Role
+from ...graph.changes.integrity import require_label
 from ...graph.errors import Code, ExciseError, StaleRevisionError
-from ...graph.integrity import require_label
 from ...graph.model import Change, Event, Record, Rows
 from ...graph.repositories import REPOSITORIES
-from ...graph.risk import counted
 from ...graph.stores.port import EventFilter
+from ...graph.topology.risk import counted
 from ...graph.workspace import Workspace, stamp
 from ..disk.backup import read_backup
 from ..disk.changes import shown

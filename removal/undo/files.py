@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from ...graph.errors import Code, ExciseError
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.text import is_binary
 from ..disk.backup import backups_of, read_backup

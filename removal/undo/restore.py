@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Json, Record, Rows, State, UsageTotal
-from ...graph.risk import listed
+from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace, stamp
 from ...scan.sync import scan_workspace
 from ..disk.backup import Backup, backup_path, read_backup, write_backup

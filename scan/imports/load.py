@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ...graph.changes.integrity import require_label
+from ...graph.changes.sources import source_change
 from ...graph.errors import ExciseError
-from ...graph.integrity import require_label
 from ...graph.memory import paused_gc
 from ...graph.model import Dependency, Node, Rows
-from ...graph.sources import source_change
 from ...graph.workspace import Workspace
 from ..text import printable
 from .files import read_files

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import NamedTuple
 
+from ...graph.changes.sources import source_change
 from ...graph.model import Change, Node, NodeKind, Rows, State
 from ...graph.repositories import Gap
-from ...graph.sources import source_change
 from ...graph.stores.port import NodeFilter
 from ...graph.workspace import Workspace
 from ..code.folders import upwards

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from excise.app.local_neo4j import free_port
-from excise.graph.dump import dump_workspace, load_workspace
+from excise.graph.changes.dump import dump_workspace, load_workspace
 from excise.graph.errors import ExciseError
 from excise.graph.stores.port import EventFilter
 from excise.scan.sync import bind_repository

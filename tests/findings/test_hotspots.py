@@ -3,9 +3,9 @@ import random
 import pytest
 
 from excise.findings.hotspots import hotspots
-from excise.graph.impact import Impact
-from excise.graph.index import Index
 from excise.graph.model import Dependency, DependencyType, Effect, Images, Node, NodeKind, Rows, Strength
+from excise.graph.topology.impact import Impact
+from excise.graph.topology.index import Index
 
 
 def index_of(rows):

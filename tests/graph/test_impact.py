@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from excise.graph.impact import Impact
 from excise.graph.model import Change, Dependency, DependencyType, Effect, Node, NodeKind, Rows, Strength
+from excise.graph.topology.impact import Impact
 from excise.graph.workspace import Workspace
 from support import oracle
 from support.graphs import commit, random_dependencies, random_node, random_rows

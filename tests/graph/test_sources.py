@@ -3,8 +3,8 @@
 import pytest
 
 from excise.graph.access import Role
+from excise.graph.changes.sources import current_ids, move_usage, source_change
 from excise.graph.model import Dependency, Node, NodeKind, Rows, Stage, State, UsageTotal
-from excise.graph.sources import current_ids, move_usage, source_change
 from support.graphs import commit
 
 REPOSITORY = "repository:r"

@@ -6,7 +6,6 @@ import pytest
 
 from excise.graph import workspace as workspace_module
 from excise.graph.errors import StaleRevisionError
-from excise.graph.impact import Impact
 from excise.graph.model import (
     Change,
     Confidence,
@@ -25,6 +24,7 @@ from excise.graph.model import (
     UsageTotal,
 )
 from excise.graph.stores.port import EventFilter, NodeFilter
+from excise.graph.topology.impact import Impact
 from support.graphs import commit
 
 WHEN = "2029-01-01T00:00:00.000+00:00"

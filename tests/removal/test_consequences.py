@@ -5,9 +5,9 @@ import random
 import pytest
 from rich.console import Console
 
-from excise.app.cli.consequences import CONSEQUENCES, print_consequences
-from excise.graph.impact import Impact
+from excise.app.cli.removal.consequences import CONSEQUENCES, print_consequences
 from excise.graph.model import Confidence, FileRole, Reference, Strength
+from excise.graph.topology.impact import Impact
 from excise.removal.consequences import assess_consequences
 from excise.removal.consequences.survey import Survey
 

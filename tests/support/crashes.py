@@ -16,7 +16,7 @@ from contextlib import suppress
 from excise.app.service import Service
 from excise.app.settings import Settings
 from excise.graph.access import Caller, Role
-from excise.graph.authoring import Author, upsert
+from excise.graph.changes.authoring import Author, upsert
 from excise.graph.errors import Code, ExciseError
 from excise.graph.model import Dependency
 from excise.removal.remove import remove
@@ -27,7 +27,7 @@ PROCESSES = multiprocessing.get_context("forkserver")
 # Each child is a fork of one process that has imported everything, which spares it a second of start-up.
 _PACKAGES = [importlib.import_module(f"excise.{name}") for name in ("graph.stores", "scan", "removal")]
 _MODULES = [module.name for p in _PACKAGES for module in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")]
-PROCESSES.set_forkserver_preload(["pytest", "excise.app.service", "excise.graph.authoring", *_MODULES])
+PROCESSES.set_forkserver_preload(["pytest", "excise.app.service", "excise.graph.changes.authoring", *_MODULES])
 CALLER = Caller("child", Role.ADMIN)
 _WRITES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink", "os.chmod", "subprocess.Popen")
 

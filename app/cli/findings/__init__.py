@@ -1,0 +1,1 @@
+"""The commands for findings, simplify and the pull-request gate."""

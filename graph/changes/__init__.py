@@ -1,0 +1,1 @@
+"""The ways that a graph is changed, and the checks that every change passes."""

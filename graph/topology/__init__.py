@@ -1,0 +1,1 @@
+"""The in-memory index, and what is worked out on it: impact, risk and sizes."""

@@ -1,0 +1,1 @@
+"""The types of usage, retirement and the impact report."""
