@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 
 _SAMPLES = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?|mocks)_*|test-?data|examples?|templates?|node_modules)/")
+_PLUGIN_FOLDERS = ("plugins", "extensions", "addons", "handlers", "backends", "providers", "adapters", "drivers")
 
 
 def parent(path: str) -> str:
@@ -35,3 +36,23 @@ def is_visible(folder: str, importer: str | None) -> bool:
     """A sample project, such as a fixture called `react`, must not capture the imports of the code around it."""
     samples = list(_SAMPLES.finditer(f"{folder}/"))
     return not samples or (importer or "").startswith(f"{folder}/"[: samples[-1].end()])
+
+
+def could_load(loader: str, paths: Iterable[str], named: Collection[str]) -> list[str]:
+    """Those of `paths` that a wholly computed name may mean.
+
+    They lie beside the loader, one folder below it, in a folder that it names, or in a usual home of plugins.
+    """
+    home = parent(loader)
+
+    def is_within_reach(path: str) -> bool:
+        folder = parent(re.sub(r"/(?:__init__|index)\.\w+$", "", path))
+        name = folder.rpartition("/")[2]
+        return home in (folder, parent(folder)) or name in named or name in _PLUGIN_FOLDERS
+
+    return sorted(path for path in paths if path != loader and is_within_reach(path) and is_visible(path, loader))
+
+
+def folder_words(text: str) -> list[str]:
+    """The last word of each string that could be a folder or a package."""
+    return sorted(set(re.findall(r"""["'](?:[\w.-]*+/)*+(?:\w++\.)*+([\w-]++)/?["']""", text)))

@@ -11,7 +11,7 @@ from ..facts import SourceFile
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-# tree-sitter finds a parent by walking down from the root, so climbing all of a very deep tree takes too long.
+# A guard further out than this is not looked for, so that a very deep tree stays quick.
 _MAX_ANCESTORS = 50
 _GRAMMARS = {
     "python": ("tree_sitter_python", "language"),
@@ -49,13 +49,19 @@ def next_boundary(boundary: re.Pattern[bytes], data: bytes, offset: int) -> int:
     return found.start() + 1 if (found := boundary.search(data, offset)) else len(data)
 
 
-def ancestors(node: "Node") -> Iterator[tuple["Node", "Node"]]:
-    """Each enclosing node, nearest first, with its child that leads down to `node`."""
-    for _ in range(_MAX_ANCESTORS):
-        if (parent := node.parent) is None:
-            return
-        yield parent, node
-        node = parent
+def descents(root: "Node", offsets: Sequence[int]) -> Iterator[list["Node"]]:
+    """For each offset, the last nodes on the way down to it. Each way starts from the one before it.
+
+    tree-sitter itself finds a parent by walking down from the root, which in a deep tree takes quadratic time.
+    """
+    nodes = [root]
+    for offset in offsets:
+        while len(nodes) > 1 and not nodes[-1].start_byte <= offset < nodes[-1].end_byte:
+            nodes.pop()
+        leaf = nodes[-1].descendant_for_byte_range(offset, offset + 1)
+        while leaf and nodes[-1] != leaf and (child := nodes[-1].child_with_descendant(leaf)):
+            nodes.append(child)
+        yield nodes[-_MAX_ANCESTORS:]
 
 
 def text_of(node: "Node | None") -> str:

@@ -19,6 +19,10 @@ def _wants(source: SourceFile) -> bool:
 def _read(source: SourceFile) -> Facts:
     if source.name in _STANDING_ORDERS or re.search(r"(?:^|/)\.(?:claude|cursor|windsurf)/rules/", source.path):
         return Facts([Component(NodeKind.FILE, "instructions", source.name, entry_point=True, searched=False)])
+    if last_part(source.folder) == "output-styles":
+        stem = stem_of(source.name)
+        aliases = names(source.layout.value("name"))
+        return Facts([Component(NodeKind.WORKFLOW, "output-style", stem, aliases, entry_point=True, searched=False)])
     component = _skill(source) if source.name.lower() == "skill.md" else _agent_or_command(source)
     return Facts([declared(source, component)] if component else [])
 

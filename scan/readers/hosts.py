@@ -3,8 +3,9 @@
 import posixpath
 import re
 
-from ...graph.model import NodeKind
-from ..facts import Component, Facts, Reader, SourceFile
+from ...graph.model import NodeKind, Strength
+from ..facts import By, Component, Facts, Mention, Reader, SourceFile
+from ..forms import Form
 from ..syntax.fields import ITEM, Field, Group
 from .shared import declared, described, last_part, names, stem_of
 
@@ -24,6 +25,9 @@ def _read(source: SourceFile) -> Facts:
         facts.components.append(Component(NodeKind.FILE, subkind, source.name, entry_point=True, searched=False))
     taken: set[str] = set()
     for field in source.layout.fields:
+        if field.keys == ("outputStyle",) and not field.is_key and source.text.startswith(field.value, field.start):
+            style = Mention(field.start, field.value, Form.FIELD, By.NAME, subkinds=("output-style",))
+            facts.mentions.append(style._replace(severity=Strength.IMPORTANT))
         found = None if field.is_key else _hook(field) or _server(field) or _listed_plugin(field, root)
         if not found:
             continue

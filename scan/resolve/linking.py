@@ -20,6 +20,7 @@ from .names import uses as name_uses
 from .names.index import NameIndex
 from .paths import uses as path_uses
 from .paths.index import PathIndex
+from .paths.peers import missing_among_peers
 from .paths.resolver import PathResolver
 from .spot import Spot
 from .unparsed import UnparsedSources
@@ -49,14 +50,17 @@ class Linking:
         search = name_uses.NameSearch(source, role, self.names, catalog)
         # A bundle repeats its sources many times over, and is made again rather than edited: once is enough.
         is_new = _first_time() if role is FileRole.GENERATED else lambda _: True
+        strays = []
         for word in file.words:
             if not taken.holds(word.start):
                 found = []
                 if is_new(word.token):
                     found = path_uses.path_hits(source, role, word, resolver) or search.hits_in_stale_path(word)
                 hits += found
+                strays += [] if found else [word]
                 if found or _hides_names(word):
                     spans.append((word.start, word.start + len(word.token)))
+        hits += list(missing_among_peers(strays, hits, role, resolver))
         for spot in search.spots(_Spans(spans).holds):
             if is_new(spot.before[-1:] + spot.token + spot.after[:3]):
                 hits += self._path_in_code(spot, role, resolver) or search.hits(spot)

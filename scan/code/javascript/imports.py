@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
-from ..syntax import ancestors, next_boundary, parse_parts, text_of
+from ..folders import folder_words
+from ..syntax import descents, next_boundary, parse_parts, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -60,12 +62,18 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
     if found:
         end = next_boundary(_TOP_LEVEL, data, found[-1].end())
         root = parse_parts(GRAMMARS.get(file.suffix, "javascript"), data, [(0, end)])
-        for each in found:
-            leaf = root.descendant_for_byte_range(each.end(), each.end() + 1)
-            if leaf and leaf.type == "(":
-                yield from _call_mentions(file, leaf)
-            elif leaf and leaf.type in ("'", '"') and (string := _STRING.match(data, each.end())):
-                yield from _statement_mentions(file, data, leaf, string)
+        unknown = None
+        for each, nodes in zip(found, descents(root, [each.end() for each in found]), strict=True):
+            if nodes[-1].type == "(":
+                for mention in _call_mentions(file, nodes):
+                    if mention.detail == ("any",):
+                        unknown = unknown or mention
+                    else:
+                        yield mention
+            elif nodes[-1].type in ("'", '"') and (string := _STRING.match(data, each.end())):
+                yield from _statement_mentions(file, data, nodes[-1], string)
+        if unknown:
+            yield unknown._replace(detail=("any", *folder_words(file.text)))
     for pattern in _TYPE_COMMENTS[: 3 if GRAMMARS.get(file.suffix) == "javascript" else 1]:
         for comment in pattern.finditer(file.text):
             key = f"./{comment[1]}" if comment[0].startswith("///") else comment[1]
@@ -116,9 +124,12 @@ def _statement_mentions(file: SourceFile, data: bytes, quote: "Node", string: re
     yield Mention(file.char_offset(string.start(2)), token, Form.IMPORT, By.LINKER, token, severity, detail=("import",))
 
 
-def _call_mentions(file: SourceFile, bracket: "Node") -> Iterator[Mention]:
-    if (holder := bracket.parent) is None or (call := holder.parent) is None:
+def _call_mentions(file: SourceFile, nodes: list["Node"]) -> Iterator[Mention]:
+    """`nodes` lead down to the call's opening bracket."""
+    if len(nodes) < 3:
         return
+    *around, holder, _ = nodes
+    call = around[-1]
     if holder.type == "import_require_clause":
         function, argument = "require", holder.child_by_field_name("source")
     else:
@@ -134,9 +145,12 @@ def _call_mentions(file: SourceFile, bracket: "Node") -> Iterator[Mention]:
         if value.type in ("string", "template_string"):
             start, token = start + 1, text_of(value)[1:-1].partition("\n")[0]
         if "*" not in pattern and pattern:
-            yield Mention(start, token, Form.IMPORT, By.LINKER, pattern, _severity(file, call), detail=("import",))
+            yield Mention(start, token, Form.IMPORT, By.LINKER, pattern, _severity(file, around), detail=("import",))
+        elif re.fullmatch(r"[*/]+(?:\.\w+)?", pattern) and not function.startswith(("jest", "vi")):
+            kind = _severity(file, around), DependencyType.RUNTIME, Confidence.POSSIBLE
+            yield Mention(start, token, Form.COMPUTED, By.LINKER, pattern, *kind, detail=("any",))
         elif "/" in pattern and pattern.strip("*/") and not pattern.startswith("!"):
-            kind = _severity(file, call), DependencyType.RUNTIME, Confidence.LIKELY
+            kind = _severity(file, around), DependencyType.RUNTIME, Confidence.LIKELY
             yield Mention(start, token, Form.COMPUTED, By.LINKER, pattern, *kind, detail=("pattern",))
 
 
@@ -161,10 +175,12 @@ def _pattern(value: "Node") -> str:
     return "." if text_of(value) == "__dirname" else "**"
 
 
-def _severity(file: SourceFile, call: "Node") -> Strength:
+def _severity(file: SourceFile, nodes: list["Node"]) -> Strength:
+    """`nodes` lead down to the call."""
+    call = nodes[-1]
     if ".d." in file.name or (call.type == "import_statement" and _TYPES_ONLY.match(text_of(call))):
         return Strength.DEVELOPMENTAL
-    for outer, child in ancestors(call):
+    for child, outer in pairwise(reversed(nodes)):
         if outer.type in _TYPE_POSITIONS:
             return Strength.DEVELOPMENTAL
         if outer.type in _FUNCTIONS:

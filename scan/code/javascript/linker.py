@@ -9,7 +9,7 @@ from ....graph.model import Confidence, Outcome, Strength
 from ...config import glob_regex
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link, npm_package
-from ..folders import join, parent, upwards
+from ..folders import could_load, join, parent, upwards
 from ..ignored import is_git_ignored
 from .modules import Modules
 
@@ -17,6 +17,7 @@ from .modules import Modules
 _BUILT = re.compile(
     r"(?:^|/)(?:\.\.|\.(?:next|nuxt|astro|svelte-kit)|dist|build|out|node_modules|_*generated_*|[$+]types)(?:/|$)|\.(?:gen|generated|node|wasm)\b"
 )
+_LOADABLE = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 _MODULE_SUFFIX = r"(?:/index)?(?:\.(?:[cm]?[jt]sx?|json|vue|svelte))?"
 
 
@@ -34,6 +35,12 @@ class _JavaScriptLinker:
             return [link for link in self._imported(folder, mention.key, False) if link.target]
         if kind == "entry":
             return self._entry(folder, mention.key)
+        if kind == "any":
+            modules = (each for each in self._own.tree.paths if each.endswith(_LOADABLE))
+            paths = could_load(path, modules, mention.detail[1:])
+            return [
+                Link(self._own.tree.id(each), "computed import", Outcome.DYNAMIC, Confidence.POSSIBLE) for each in paths
+            ]
         if kind == "pattern":
             links = list(self._matching(self._pattern_places(folder, mention.key)))
             # join(root, "lib/cart.js"): only the folder is unknown, and one file fits.
@@ -53,7 +60,7 @@ class _JavaScriptLinker:
             return [join(folder, pattern)]
         if pattern.startswith(("*", "/")):
             return [f"**/{pattern.lstrip('*/')}"]
-        return self._own.aliased(folder, pattern)[0]
+        return [*self._own.aliased(folder, pattern)[0], pattern]
 
     def _resolve(self, folder: str, specifier: str, typed: bool) -> list[Link]:
         own = self._own

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
+from ..folders import folder_words
 
 _PLACEHOLDER = r"\{[^{}\n]{0,80}\}|%(?:\(\w+\))?s"
 # The closing quote is not consumed, since the search cannot know whether a quote opens or closes.
@@ -15,6 +16,11 @@ _WORD_STRING = re.compile(r"""["']([A-Za-z_]\w*)(?::\w+)?(?=["'])""")
 _ATTRIBUTE_STRING = re.compile(r"""["']([A-Za-z_]\w*:[A-Za-z_]\w*)(?=["'])""")
 _LOADERS = ("import_module", "__import__", "import_string", "run_module", "find_spec", "resolve_name", "locate(")
 _COMPUTED_CALL = re.compile(r"""(?:import_module|__import__)\(\s*[^\s"']""")
+_BY_VARIABLE = re.compile(
+    r"""(?:import_module\(|__import__\(|run_(?:module|path)\(|spec_from_file_location\([^,\n]{1,80},)\s*"""
+    r"""(?!f?["'])(?:(\w+)\s*[,)]|[^"'\n,]{1,120}?(?:\[["']\w+["']\])?[,)])"""
+    r"""|import_module\(f["'](?:\{[^{}\n]*\}|\.)++["']"""
+)
 _DISCOVERY = re.compile(
     r"(?:iter_modules|walk_packages)\(\s*(?:path\s*=\s*)?(?:([\w.]+)\.__path__|\S*?__(?:path|file)__)"
 )
@@ -58,10 +64,23 @@ def code_mentions(file: SourceFile) -> Iterator[Mention]:
         for found in _WORD_STRING.finditer(text):
             if ":" not in found[0]:
                 yield dotted_mention(found.start(1), found[1], Form.CODE_NAME, Confidence.POSSIBLE, "dotted")
+    if loads or "spec_from_file" in text or "run_path" in text:
+        yield from _wholly_computed(text)
     if "pkgutil" in text:
         for found in _DISCOVERY.finditer(text):
             pattern = f"*{found[1]}.*" if found[1] else ".*"
             yield dotted_mention(found.start(), found[0], Form.COMPUTED, Confidence.POSSIBLE, "pattern", key=pattern)
+
+
+def _wholly_computed(text: str) -> Iterator[Mention]:
+    """The first call that loads a module of whose name the text shows nothing."""
+    for found in _BY_VARIABLE.finditer(text):
+        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        is_spelled = found[1] and re.search(rf"""\b{found[1]} = f?["']\w+\.""", text)
+        if not is_spelled and not re.search(r"#|>>>|\bdef ", line):
+            token = found[0].partition("(")[0]
+            yield dotted_mention(found.start(), token, Form.COMPUTED, Confidence.POSSIBLE, "any", *folder_words(text))
+            return
 
 
 def _pattern(text: str, found: re.Match[str], loads: bool) -> str | None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ....graph.model import Confidence, DependencyType, Strength
 from ...facts import By, Mention, SourceFile
 from ...forms import Form
-from ..syntax import ancestors, next_boundary, parse_parts, text_of
+from ..syntax import descents, next_boundary, parse_parts, text_of
 from .dotted import dotted_mention
 
 if TYPE_CHECKING:
@@ -26,14 +27,11 @@ def import_mentions(file: SourceFile) -> Iterator[Mention]:
     if not offsets:
         return
     root = parse_parts("python", data, _spans(data, offsets))
-    for offset in offsets:
-        leaf = root.descendant_for_byte_range(offset, offset + 6)
-        if leaf is None:
-            continue
-        if leaf.type == "import" and (statement := leaf.parent):
-            yield from _statement_mentions(file, statement)
-        elif leaf.type == "identifier" and text_of(leaf) in _LOADERS:
-            yield from _call_mentions(file, leaf)
+    for nodes in descents(root, offsets):
+        if nodes[-1].type == "import":
+            yield from _statement_mentions(file, nodes[-2], _severity(file, nodes))
+        elif nodes[-1].type == "identifier" and text_of(nodes[-1]) in _LOADERS:
+            yield from _call_mentions(file, nodes)
 
 
 def _spans(data: bytes, offsets: list[int]) -> list[tuple[int, int]]:
@@ -69,9 +67,7 @@ def _may_be_code(data: bytes, word: re.Match[bytes]) -> bool:
     )
 
 
-def _statement_mentions(file: SourceFile, statement: "Node") -> Iterator[Mention]:
-    severity = _severity(file, statement)
-
+def _statement_mentions(file: SourceFile, statement: "Node", severity: Strength) -> Iterator[Mention]:
     def mention(node: "Node", key: str, *detail: str) -> Mention:
         return Mention(
             file.char_offset(node.start_byte), text_of(node), Form.IMPORT, By.LINKER, key, severity, detail=detail
@@ -91,11 +87,10 @@ def _dotted(node: "Node") -> str:
     return "".join(text_of(node).replace("\\", "").split())
 
 
-def _call_mentions(file: SourceFile, function: "Node") -> Iterator[Mention]:
-    call = function.parent
-    if call and call.type == "attribute":
-        call = call.parent
-    arguments = call.child_by_field_name("arguments") if call and call.type == "call" else None
+def _call_mentions(file: SourceFile, nodes: list["Node"]) -> Iterator[Mention]:
+    """`nodes` lead down to the function's name."""
+    function, call = nodes[-1], nodes[-3 if nodes[-2].type == "attribute" else -2]
+    arguments = call.child_by_field_name("arguments") if call.type == "call" else None
     given = [node for node in arguments.named_children if node.type != "comment"] if arguments else []
     values = [node.child_by_field_name("value") or node for node in given]
     if not values or values[0].type != "string" or values[0].named_child_count != 3:
@@ -113,15 +108,15 @@ def _call_mentions(file: SourceFile, function: "Node") -> Iterator[Mention]:
             return
         dots = len(name) - len(name.lstrip("."))
         key = text_of(values[1]).strip("\"'").rsplit(".", dots - 1)[0] + name[dots - 1 :]
-    severity = Strength.IMPORTANT if text_of(function) == "importorskip" else _severity(file, function)
+    severity = Strength.IMPORTANT if text_of(function) == "importorskip" else _severity(file, nodes)
     yield Mention(start, name, Form.IMPORT, By.LINKER, key, severity, DependencyType.RUNTIME, detail=("import",))
 
 
-def _severity(file: SourceFile, node: "Node") -> Strength:
+def _severity(file: SourceFile, nodes: list["Node"]) -> Strength:
     if file.suffix == ".pyi":
         return Strength.DEVELOPMENTAL
     severity, runs_later = Strength.CRITICAL, False
-    for outer, child in ancestors(node):
+    for child, outer in pairwise(reversed(nodes)):
         if child.type != "block":
             continue
         if outer.type == "function_definition":

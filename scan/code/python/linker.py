@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....graph.model import Confidence, Outcome, Strength
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link
-from ..folders import is_visible, join, parent, shared_depth, upwards
+from ..folders import could_load, is_visible, join, parent, shared_depth, upwards
 from ..ignored import is_git_ignored
 from .modules import Modules, Place
 
@@ -55,6 +55,11 @@ class _PythonLinker:
             return ()
         if kind == "pattern":
             return self._matching(folder, mention.key)
+        if kind == "any":
+            paths = could_load(path, self._own.files.values(), mention.detail[1:])
+            return [
+                Link(self._own.tree.id(each), "python computed", Outcome.DYNAMIC, Confidence.POSSIBLE) for each in paths
+            ]
         if kind == "run":
             found = self._find(folder, mention.key)
             return _links(found, "__main__") or _links(found)
@@ -79,11 +84,16 @@ class _PythonLinker:
 
     def _guesses(self, folder: str, name: str) -> list[_Found]:
         own, importer = self._own, f"{folder}/"
-        if name.partition(".")[0].lower() in own.third_party:
+        has_script = any(join(folder, script) in own.files for script in _SCRIPTS)
+        sibling = join(folder, name.replace(".", "/"))
+        # A script's own folder comes first, and "tools" is only a guess at what "crewai-tools" installs.
+        if name.partition(".")[0].lower() in own.third_party and not (
+            has_script and "." in name and sibling in own.files
+        ):
             return []
-        if (sibling := join(folder, name.replace(".", "/"))) in own.files:
+        if sibling in own.files:
             # Inside a package that is right only if the file is run as a script.
-            runs = "." in name or any(join(folder, script) in own.files for script in _SCRIPTS)
+            runs = "." in name or has_script
             return [_Found(own, Place(sibling, "python sibling"), Confidence.LIKELY if runs else Confidence.POSSIBLE)]
         places = [(own, place) for place in own.anywhere(importer, name)]
         places += [(other, place) for other in self._others for place in other.anywhere(None, name)]

@@ -8,12 +8,11 @@ from ...code.folders import join
 from ...facts import SCRIPTS, SourceFile
 from ...syntax.path_words import PathWord, word_around
 from ..spot import REACH, Spot
-from .broken import BESIDE_THE_FILE
-from .found import Found
+from .broken import BESIDE_THE_FILE, EARLIER_PARTS, is_joined_to_own_folder
+from .found import Found, broken
 from .resolver import PathResolver
 
 _LINK = re.compile(r"""\]\(<?$|\b(?:href|src)=["']$|^\s*\[[^]]+\]:\s*<?$""")
-_EARLIER_PARTS = re.compile(r"""((?:["'][\w.-]+(?:/[\w.-]+)*["']\s*[,/]\s*){1,8})["']$""")
 _WINDOWS_FOLDERS = re.compile(r"(?<![\w.-])(?:[\w.-]++\\{1,2})+$")
 _OWN_FOLDER = re.compile(r"""(?:dirname\b[^/]*[)`]|\$\{(?:0|BASH_SOURCE[^%]*)%/\*\})"?$""")
 _WORKING_FOLDER = re.compile(r"""(?:working-directory:|\bcd|\bpushd) +["']?([\w./-]+)""")
@@ -44,11 +43,13 @@ def find_in_context(spot: Spot, resolver: PathResolver) -> Found:
     is_argument = spot.source.is_code and spot.before[:-1].rstrip().endswith((",", "/"))
     if is_argument and (beside := BESIDE_THE_FILE.search(spot.before)):
         return resolver.resolve("/".join([".", *re.findall(r"[\w./-]+", beside[1]), token]))
-    if is_argument and (earlier := _EARLIER_PARTS.search(spot.before)):
+    if is_argument and (earlier := EARLIER_PARTS.search(spot.before)):
         parts = re.findall(r"""["']([^"']+)["']""", earlier[1])
         built = resolver.resolve(posixpath.normpath("/".join([*parts, token.lstrip("/")])), nearby)
         if built.paths:
             return built
+        if is_joined_to_own_folder(spot, resolver) and not resolver.is_unscanned("/".join([*parts, token])):
+            return broken("joined", Confidence.LIKELY)
     if is_link(spot) and token[0] not in "/{$":
         # A link has one meaning, and a site leaves the extension out.
         for ending in ("", ".md", ".mdx", "/index.md"):

@@ -23,7 +23,7 @@ _RUN_TIME = re.compile(r"out|artifact|te?mp|dest|target|config_source|story|phas
 _GITHUB = re.compile(r"(?:github\.com/([\w.-]+/[\w.-]+)/(?:blob|tree|raw)|githubusercontent\.com/([\w.-]+/[\w.-]+))"
                      r"/(?:refs/heads/)?(?!v?\d+\.|[0-9a-f]{40})[^/]+/([^?#&]+)")  # fmt: skip
 # Every project has these, so a prompt that ships to other projects does not mean this repository's.
-_ANY_PROJECTS = re.compile(
+ANY_PROJECTS = re.compile(
     r"(?:docs/)?(?:[A-Z_-]+(?:\.\w+)?|index\.\w+)|(?:src/)?(?:index|main|app|config|settings|setup|cli|utils)\.\w+|\.[\w.-]+"
     r"|package(?:-lock)?\.json|tsconfig\.json|pyproject\.toml|requirements\.txt|Makefile|Dockerfile|[\w-]+\.config\.\w+"
     r"|\.(?:vscode|husky|claude-plugin)/.*|\.claude/settings.*|\.github/(?!agents|prompts|skills|instructions|hooks).*"
@@ -63,7 +63,7 @@ class PathResolver(SuffixSearch):
             found = self._under([""], rest, "repository") or self._under(["docs"], rest, "site") or ELSEWHERE
         else:
             found = self._unanchored(written, nearby)
-        if found.outcome is Outcome.BROKEN and self._is_unscanned(written):
+        if found.outcome is Outcome.BROKEN and self.is_unscanned(written):
             return ELSEWHERE
         return found
 
@@ -83,7 +83,7 @@ class PathResolver(SuffixSearch):
             written = PLACEHOLDER.sub(lambda found: self.variables.get(found[1] or "", found[0]), written)
         return written
 
-    def _is_unscanned(self, written: str) -> bool:
+    def is_unscanned(self, written: str) -> bool:
         ignored = path_matcher(self.catalog.config.ignore).match
         tail = re.sub(r"^(?:\.{1,2}/|[$~{][^/]*/)+", "", written)
         places = (join(self.folder, written), tail)
@@ -118,7 +118,7 @@ class PathResolver(SuffixSearch):
             return self._installed(f"_bmad/{rest}", nearby) or ELSEWHERE
         if _OWN_FOLDER.fullmatch(anchor) and self.path.endswith((".sh", ".bash")):
             return self._under([self.folder], rest, "script-folder") or broken("script-folder")
-        if _RUN_TIME.search(anchor) or _ANY_PROJECTS.fullmatch(rest):
+        if _RUN_TIME.search(anchor) or ANY_PROJECTS.fullmatch(rest):
             return ELSEWHERE
         # A variable that nothing here defines, such as $SCRIPT_DIR.
         found = self._under(upwards(self.folder), rest, "variable") or ("/" in rest and self._by_suffix(rest, nearby))
@@ -131,7 +131,7 @@ class PathResolver(SuffixSearch):
         return self._under([pack.folder], rest, "pack") or self._under([*cores, *common], rest, "core")
 
     def _from_project_root(self, rest: str, nearby: str, is_certain: bool) -> Found:
-        if self.is_shipped and _ANY_PROJECTS.fullmatch(rest) and not is_certain:
+        if self.is_shipped and ANY_PROJECTS.fullmatch(rest) and not is_certain:
             return ELSEWHERE
         above = list(upwards(self.folder))
         found = self._under(above[1:] or above, rest, "project-root") or self._installed(rest, nearby)
@@ -146,10 +146,10 @@ class PathResolver(SuffixSearch):
         outside = re.sub(r"^(?:\.\./)+", "", join(self.folder, written))
         if written.startswith("./"):
             rest = written[2:]
-            if self.is_shipped and _ANY_PROJECTS.fullmatch(rest) and not self.unit:
+            if self.is_shipped and ANY_PROJECTS.fullmatch(rest) and not self.unit:
                 return ELSEWHERE
             # A command runs from the root, and a build copies top-level folders into each plugin.
-            found = None if self.is_shipped and _ANY_PROJECTS.fullmatch(rest) else self._under([""], rest, "repository")
+            found = None if self.is_shipped and ANY_PROJECTS.fullmatch(rest) else self._under([""], rest, "repository")
             if found := found or self._installed(rest, ""):
                 return found
         elif join(self.folder, written).startswith(".."):
@@ -159,7 +159,7 @@ class PathResolver(SuffixSearch):
     def _unanchored(self, written: str, nearby: str) -> Found:
         is_bare = "/" not in written.rstrip("/")
         above = list(upwards(self.folder))
-        if _ANY_PROJECTS.fullmatch(written) and (self.is_shipped or is_bare):
+        if ANY_PROJECTS.fullmatch(written) and (self.is_shipped or is_bare):
             inside = [self.folder, self.unit.folder] if self.unit else [] if self.is_shipped else [self.folder, ""]
             found = self._under(inside, written, "folder")
             return found._replace(confidence=Confidence.LIKELY) if found else ELSEWHERE
@@ -225,6 +225,10 @@ class PathResolver(SuffixSearch):
                 return Found(paths, "layout", Confidence.LIKELY)
         is_ours = (
             len(parts) > 1 and parts[0] in ("agents", "skills", "commands", "hooks") and self.index.ending_in(parts[0])
+        )
+        # A module's folder goes with its last file. A skill has a folder, so a file beside the skills is not ours.
+        is_ours = (module and len(parts) > 2 and ":" not in rest) or (
+            is_ours and not (parts[0] == "skills" and len(parts) == 2)
         )
         return broken("layout", Confidence.LIKELY) if is_ours else None
 
