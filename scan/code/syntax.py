@@ -6,7 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..facts import SourceFile
+from ..facts import Facts, SourceFile
+from .folders import is_visible
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -66,6 +67,14 @@ def descents(root: "Node", offsets: Sequence[int]) -> Iterator[list["Node"]]:
 
 def text_of(node: "Node | None") -> str:
     return (node.text or b"").decode("utf-8", "surrogateescape") if node else ""
+
+
+def unreadable_manifest(file: SourceFile, error: ValueError) -> Facts:
+    """What it declares is unknown, which is a gap. A sample or a template need not parse."""
+    is_real = (
+        is_visible(file.folder, None) and file.text.strip() and not re.search(r"\{\{|\{%|<%", file.path + file.text)
+    )
+    return Facts(problems=[f"it does not parse: {error}"] if is_real else [])
 
 
 def string_offset(file: SourceFile, value: str, after: int = 0, *, value_only: bool = False) -> int | None:

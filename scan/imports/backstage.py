@@ -1,5 +1,6 @@
 """Backstage catalog entities: https://backstage.io/docs/features/software-catalog/descriptor-format"""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,6 +30,8 @@ def backstage_tables(name: str, documents: list[Any]) -> Iterator[Table]:
         place = f"{name}, entity {number}"
         if not isinstance(entity, dict) or not isinstance(entity.get("kind"), str):
             raise invalid(place, "kind is missing")
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", entity["kind"]):
+            raise invalid(place, f"kind must be letters and digits, not {entity['kind']!r}")
         if entity["kind"].lower() not in _NOT_SOFTWARE:
             yield from _entity_tables(place, entity)
 
@@ -43,7 +46,7 @@ def _entity_tables(place: str, entity: dict[str, Any]) -> Iterator[Table]:
     def refer(field: str, written: Any, default_kind: str | None) -> str:
         if not isinstance(written, str):
             raise invalid(place, f"spec.{field} must hold entity references")
-        kind, _, rest = written.rpartition(":")
+        kind, _, rest = written.strip().rpartition(":")
         if not (kind := kind or default_kind):
             raise invalid(place, f"spec.{field} must say what {written!r} is, as in component:{written}")
         space, _, other = rest.rpartition("/")

@@ -45,13 +45,13 @@ def _parts(name: str, bom: dict[str, Any]) -> Iterator[_Part]:
     pending: list[tuple[Any, str | None, str]] = [(subject, None, "application")] if subject else []
     pending += _children(bom, None, name)
     for item, parent, default_type in pending:
-        if not isinstance(item, dict) or not isinstance(item.get("name"), str):
+        if not isinstance(item, dict) or not isinstance(item.get("name"), str) or not item["name"].strip():
             raise invalid(name, "a component or service has no name")
         full_name = f"{item['group']}/{item['name']}" if item.get("group") else item["name"]
         versioned = f"{full_name}@{item['version']}" if item.get("version") else full_name
         # A bom-ref means something only inside its own file, so it cannot be the id that joins several bills.
         id = str(item.get("purl") or versioned)
-        subkind = str(item.get("type", default_type))
+        subkind = str(item.get("type", default_type)).strip().lower()
         node = {
             "id": id,
             "kind": _KINDS.get(subkind, "CAPSULE"),
@@ -61,7 +61,8 @@ def _parts(name: str, bom: dict[str, Any]) -> Iterator[_Part]:
             "aliases": [versioned] if versioned not in (id, full_name) else None,
             "description": item.get("description"),
         }
-        yield _Part(node, str(item.get("bom-ref", id)), _STRENGTHS.get(str(item.get("scope")), "CRITICAL"))
+        strength = _STRENGTHS.get(str(item.get("scope")).strip().lower(), "CRITICAL")
+        yield _Part(node, str(item.get("bom-ref", id)), strength)
         pending += _children(item, id, name)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -115,8 +116,13 @@ def name_mention(file: SourceFile, start: int, end: int, form: Form) -> Mention:
     return Mention(start, token, form, By.LINKER)
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
 def name_linker(tree: Tree, others: Sequence[Tree]) -> Linker:
     named = by_label(all_defined(tree, others), lambda component: (component.name, *component.aliases))
+    loosely = by_label(all_defined(tree, others), lambda component: (_folded(component.name),))
 
     def link(path: str, mention: Mention) -> list[Link]:
         name = mention.key or mention.token
@@ -125,8 +131,10 @@ def name_linker(tree: Tree, others: Sequence[Tree]) -> Linker:
             found = [each for label in filter(pattern.fullmatch, named) for each in named[label]]
             dynamic = ("computed lookup", Confidence.POSSIBLE, Outcome.DYNAMIC)
             return sorted({each.link(*dynamic) for each in found if each.component.kind is not NodeKind.FILE})
+        # A manifest's "HR" still needs the capsule "hr".
+        candidates = named.get(name) or (loosely.get(_folded(name), ()) if mention.required else ())
         for wanted in mention.subkinds or _PREFERRED:
-            if found := [each for each in named.get(name, ()) if wanted in each.component[:2]]:
+            if found := [each for each in candidates if wanted in each.component[:2]]:
                 return one_or_ambiguous(nearest(found, tree, path), "capsule name")
         return [Link(None, "capsule name", Outcome.BROKEN)] if mention.required else []
 

@@ -21,7 +21,7 @@ DATA = frozenset(_PARSERS)
 # Larger files are searched as plain text.
 MAX_PARSED_CHARACTERS = 2_000_000
 
-_FRONTMATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_FRONTMATTER = re.compile(r"\s*---[ \t]*(?:\r\n?+|\n)(.*?)(?<=[\r\n])---[ \t]*(?:\r|$)", re.DOTALL | re.MULTILINE)
 _BLOCK_LINE = re.compile(r"^(?:[ \t]*+(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`\n]*+$|(#{1,6})[ \t]+(.*))", re.MULTILINE)
 _TABLE_HEADER = re.compile(r"^[ \t]*+(\|.*)\n[ \t]*+\|[ :]*+-", re.MULTILINE)
 

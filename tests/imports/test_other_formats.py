@@ -50,6 +50,11 @@ def test_a_backstage_reference_without_a_kind_is_refused(embedded_api, load):
         load(embedded_api, {"catalog-info.yaml": CATALOG.replace("resource:", "")})
 
 
+def test_a_backstage_kind_with_a_stray_character_is_refused(embedded_api, load):
+    with pytest.raises(ExciseError, match="entity 1: kind must be letters and digits"):
+        load(embedded_api, {"catalog-info.yaml": CATALOG.replace("kind: Component", "kind: Component.")})
+
+
 def bom(application, dependencies):
     return json.dumps(
         {

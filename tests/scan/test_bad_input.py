@@ -139,3 +139,23 @@ def test_secrets_are_masked(line):
 def test_references_give_no_secret_away(scan):
     found = scan(TARGET | {".env": "A=hunter2 rules/tone-guide.md", "go.sh": "TOKEN=hunter2 cat rules/tone-guide.md"})
     assert sorted(r.text for r in found.rows.references) == ["****", "TOKEN=**** cat rules/tone-guide.md"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_frontmatter_is_read_whatever_ends_its_lines(scan, ending):
+    text = ending.join(["---", "name: flight-pilot", "core: true", "---", "Fly."])
+    node = scan({"agents/pilot.md": text.encode()}).nodes["agents/pilot.md"]
+    assert (node.name, node.core) == ("flight-pilot", True)
+
+
+@pytest.mark.parametrize(("name", "text"), [("package.json", '{"name": "a",}'), ("pyproject.toml", "[project")])
+def test_a_package_manifest_that_does_not_parse_is_a_gap_unless_it_is_a_sample(scan, name, text):
+    found = scan({name: text, f"tests/fixtures/{name}": text, f"starter/{name}": text + "{{ name }}"})
+    assert list(found.gaps) == [name]
+    assert "does not parse" in found.gaps[name]
+
+
+@pytest.mark.parametrize("written", ["HR", " hr "])
+def test_a_capsule_is_needed_whatever_the_case_or_padding_of_its_name(scan, written):
+    found = scan({"hr/capsule.yaml": "name: hr", "pay/capsule.json": f'{{"dependencies": ["{written}"]}}'})
+    assert found.needs("pay/capsule.json") == {"hr/capsule.yaml": "CRITICAL"}

@@ -8,7 +8,7 @@ from typing import Any
 from ....graph.model import Confidence, DependencyType, NodeKind, Strength
 from ...facts import By, Component, Facts, Mention, SourceFile
 from ...forms import Form
-from ..syntax import string_offset, strings_in
+from ..syntax import string_offset, strings_in, unreadable_manifest
 
 _SECTIONS = {
     "dependencies": Strength.CRITICAL,
@@ -35,7 +35,10 @@ def _key_offset(file: SourceFile, key: str, after: int = 0) -> int | None:
 
 
 def read_package(file: SourceFile) -> Facts:
-    manifest = json.loads(file.text)
+    try:
+        manifest = json.loads(file.text)
+    except ValueError as error:
+        return unreadable_manifest(file, error)
     name, description = manifest.get("name"), manifest.get("description")
     package = {key: manifest[key] for key in ("name", "exports", "imports", *ENTRY_FIELDS) if key in manifest}
     facts = Facts(

@@ -10,7 +10,7 @@ from ...facts import By, Component, Facts, Mention, SourceFile
 from ...forms import Form
 from ..declared import canonical
 from ..folders import join
-from ..syntax import string_offset, strings_in
+from ..syntax import string_offset, strings_in, unreadable_manifest
 from .dotted import dotted_mention, settings_mentions
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
@@ -23,7 +23,10 @@ def _at(table: Any, *keys: str) -> Any:
 
 
 def read_pyproject(file: SourceFile) -> Facts:
-    document = tomllib.loads(file.text)
+    try:
+        document = tomllib.loads(file.text)
+    except ValueError as error:
+        return unreadable_manifest(file, error)
     project = _at(document, "project") or _at(document, "tool", "poetry")
     name, description = _at(project, "name"), _at(project, "description")
     declared = list(_declarations(file, document))
