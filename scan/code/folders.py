@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import takewhile
 
 _SAMPLES = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?|mocks)_*|test-?data|examples?|templates?|node_modules)/")
@@ -38,19 +38,22 @@ def is_visible(folder: str, importer: str | None) -> bool:
     return not samples or (importer or "").startswith(f"{folder}/"[: samples[-1].end()])
 
 
-def could_load(loader: str, paths: Iterable[str], named: Collection[str]) -> list[str]:
-    """Those of `paths` that a wholly computed name may mean.
+def modules_by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    """A package is a module of the folder above it."""
+    by_folder: dict[str, list[str]] = {}
+    for path in paths:
+        by_folder.setdefault(parent(re.sub(r"/(?:__init__|index)\.\w+$", "", path)), []).append(path)
+    return by_folder
+
+
+def could_load(loader: str, by_folder: Mapping[str, list[str]], named: Collection[str]) -> list[str]:
+    """The modules that a wholly computed name may mean.
 
     They lie beside the loader, one folder below it, in a folder that it names, or in a usual home of plugins.
     """
-    home = parent(loader)
-
-    def is_within_reach(path: str) -> bool:
-        folder = parent(re.sub(r"/(?:__init__|index)\.\w+$", "", path))
-        name = folder.rpartition("/")[2]
-        return home in (folder, parent(folder)) or name in named or name in _PLUGIN_FOLDERS
-
-    return sorted(path for path in paths if path != loader and is_within_reach(path) and is_visible(path, loader))
+    home, names = parent(loader), {*named, *_PLUGIN_FOLDERS}
+    folders = (each for each in by_folder if home in (each, parent(each)) or each.rpartition("/")[2] in names)
+    return sorted(path for each in folders for path in by_folder[each] if path != loader and is_visible(path, loader))
 
 
 def folder_words(text: str) -> list[str]:

@@ -14,6 +14,8 @@ def is_git_ignored(tree: Tree, *paths: str) -> bool:
     """Whether any of these paths, which lie in one folder, would be."""
     for folder in upwards(parent(paths[0])):
         patterns = tree.shared.get(join(folder, ".gitignore"), {}).get("git_ignores", ())
+        if not patterns:
+            continue
         ignored = path_matcher(pattern for pattern in patterns if not pattern.startswith("!"))
         kept = path_matcher(pattern[1:] for pattern in patterns if pattern.startswith("!"))
         inside = (path[len(folder) :].lstrip("/") for path in paths)

@@ -13,7 +13,7 @@ _TEST = re.compile(
 )
 _GENERATED = re.compile(
     r"^(?:packages/[^/]+/)?(?:dist|web-bundles)/|[.-]lock\.(?:ya?ml|json)$|\.lock$|\.min\.(?:js|css)$|\.map$|\.pot?$"
-    r"|\.generated\.|(?:^|/)_{0,2}generated_{0,2}/|\.egg-info/"
+    r"|\.generated\.|(?:^|/)_{0,2}generated_{0,2}/|\.(?:egg|dist)-info/"
 )
 _GENERATED_NOTICE = re.compile(
     r"^\W*(?:@generated|(?:this (?:file|document|page) (?:is|was|has been) )?(?:auto-?|automatically )generated\b"

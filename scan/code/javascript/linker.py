@@ -9,7 +9,7 @@ from ....graph.model import Confidence, Outcome, Strength
 from ...config import glob_regex
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link, npm_package
-from ..folders import could_load, join, parent, upwards
+from ..folders import could_load, join, modules_by_folder, parent, upwards
 from ..ignored import is_git_ignored
 from .modules import Modules
 
@@ -27,6 +27,10 @@ class _JavaScriptLinker:
         self._all = [self._own, *(Modules(other) for other in others if other.name != tree.name)]
         self._imported = cache(self._resolve)
 
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return modules_by_folder(path for path in self._own.tree.paths if path.endswith(_LOADABLE))
+
     def __call__(self, path: str, mention: Mention) -> Iterable[Link]:
         kind, folder = mention.detail[0], parent(path)
         if kind == "declared":
@@ -36,8 +40,7 @@ class _JavaScriptLinker:
         if kind == "entry":
             return self._entry(folder, mention.key)
         if kind == "any":
-            modules = (each for each in self._own.tree.paths if each.endswith(_LOADABLE))
-            paths = could_load(path, modules, mention.detail[1:])
+            paths = could_load(path, self._by_folder, mention.detail[1:])
             return [
                 Link(self._own.tree.id(each), "computed import", Outcome.DYNAMIC, Confidence.POSSIBLE) for each in paths
             ]

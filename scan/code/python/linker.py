@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....graph.model import Confidence, Outcome, Strength
 from ...facts import Link, Linker, Mention, Tree
 from ..declared import declaration_link
-from ..folders import could_load, is_visible, join, parent, shared_depth, upwards
+from ..folders import could_load, is_visible, join, modules_by_folder, parent, shared_depth, upwards
 from ..ignored import is_git_ignored
 from .modules import Modules, Place
 
@@ -39,6 +39,10 @@ class _PythonLinker:
     def _others(self) -> list[Modules]:
         return [Modules(tree) for tree in self._other_trees]
 
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return modules_by_folder(self._own.files.values())
+
     def __call__(self, path: str, mention: Mention) -> Iterable[Link]:
         kind, folder = mention.detail[0], parent(path)
         if kind == "member":
@@ -56,7 +60,7 @@ class _PythonLinker:
         if kind == "pattern":
             return self._matching(folder, mention.key)
         if kind == "any":
-            paths = could_load(path, self._own.files.values(), mention.detail[1:])
+            paths = could_load(path, self._by_folder, mention.detail[1:])
             return [
                 Link(self._own.tree.id(each), "python computed", Outcome.DYNAMIC, Confidence.POSSIBLE) for each in paths
             ]

@@ -43,7 +43,7 @@ _RUNNING_TEXT = (Form.PATH, Form.LINK)
 
 def is_error(spot: Spot, role: FileRole, found: Found, usage: Usage, resolver: PathResolver) -> bool:
     source, token = spot.source, spot.token
-    if role not in (FileRole.LIVE, FileRole.DOCS) or spot.is_comment or _is_in_another_repository(spot):
+    if spot.is_comment or _is_in_another_repository(spot):
         return False
     if spot.is_whole_value and source.name in ("plugin.json", "marketplace.json"):
         return True

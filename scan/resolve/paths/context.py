@@ -71,7 +71,7 @@ def _from_working_folder(spot: Spot, token: str, resolver: PathResolver) -> Foun
         return Found([path], "working-folder")
     plain = resolver.resolve(token)
     if plain.paths and plain.confidence is Confidence.EXACT:
-        return None
+        return plain if plain.rule in ("folder", "ancestor") else None
     folders = _WORKING_FOLDER.findall(spot.source.text, max(0, spot.start - 5000), spot.start)
     for folder in reversed(folders):
         for base in ("", resolver.folder):

@@ -47,6 +47,8 @@ def path_hits(source: SourceFile, role: FileRole, word: PathWord, resolver: Path
         # "skills/commands" in a sentence means one or the other.
         if is_prose and found.rule == "suffix" and "-" not in token:
             return []
+    elif found.outcome is Outcome.BROKEN and role not in (FileRole.LIVE, FileRole.DOCS):
+        return []
     elif found.outcome is Outcome.EXTERNAL or (
         found.outcome is Outcome.BROKEN and not is_error(spot, role, found, _usage(spot, resolver), resolver)
     ):
