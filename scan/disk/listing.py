@@ -207,3 +207,8 @@ def _git_folder(root: Path) -> Path | None:
         except (OSError, ValueError):
             return None
     return None
+
+
+def is_read_by_hosts(path: str) -> bool:
+    *folders, name = path.split("/")
+    return name in _HOST_FILES or not HOST_FOLDERS.isdisjoint((*folders, name))

@@ -18,6 +18,7 @@ from ..readers import all_readers
 from ..resolve.roles import role_of
 from ..syntax.path_words import PathWord, path_words
 from ..text import decode, is_binary, printable
+from .listing import is_read_by_hosts
 
 MAX_TEXT_BYTES = 16 * 2**20
 _UNMARKED_UTF16 = re.compile(rb"(?:[\t\n\r -~]\0){8}|(?:\0[\t\n\r -~]){8}")
@@ -103,6 +104,8 @@ def _read_link(root: Path, path: str, written: str, config: ScanConfig) -> ReadF
     target = Path(os.path.normpath((root / path).parent / written))
     file.components.append(Component(NodeKind.FILE, "symlink", file.source.name, searched=False))
     file.shared["link"] = printable(target.relative_to(root).as_posix()) if target.is_relative_to(root) else None
+    if file.shared["link"] is None and is_read_by_hosts(path):
+        file.gap = "a host reads it, and it links out of the repository; list it under `ignore` to go on without it"
     file.mentions.append(("", Mention(0, printable(written), Form.SYMLINK, By.PATH, required=True)))
     return file
 

@@ -28,6 +28,7 @@ _HISTORY = re.compile(
 )
 _TOMBSTONE = re.compile(r"(?:^|[._-])(?:legacy|removals|removed|retired|obsolete|tombstones?|deprecated)[._-]", re.I)
 _PROMPTS = re.compile(r"^(?!docs/)(?:.*/)?(?:prompts|workflows|tasks|templates|rules|instructions)/")
+_PROMPT_ON_A_TOPIC = re.compile(r"(?:prompts|workflows|tasks|rules|instructions)/(?:security|faq|roadmap|todo)[^/]*$")
 _DOCS = re.compile(
     r"(?:^|/)(?:docs?|documentation|website|wiki|site|guides|ISSUE_TEMPLATE)/"
     r"|(?:^|/)(?:readme|contributing|contributors|license|security|code[-_]of[-_]conduct|pull_request_template"
@@ -51,6 +52,8 @@ def role_of(source: SourceFile) -> FileRole:
     if source.suffix != ".md" and _TOMBSTONE.search(source.name):
         return FileRole.TOMBSTONE
     is_loose_page = source.is_prose and not source.folder and source.suffix not in (".txt", ".xml", ".html")
+    if is_prompt and _PROMPT_ON_A_TOPIC.search(path):
+        return FileRole.LIVE
     if is_loose_page or (not source.is_code and _DOCS.search(path)):
         return FileRole.DOCS
     return FileRole.LIVE

@@ -12,7 +12,7 @@ from ..syntax.usage import Usage, field_usage
 
 REACH = 200  # How far along a line a cue may stand.
 
-_COMMENT = re.compile(r"^\s*(?:#|//|/?\*|--\s|;)|\s(?:#|//)\s|\s/\*")
+_COMMENT = re.compile(r"""^\s*(?:#(?!(?:include|import) *["<])|//|/?\*|--\s|;)|\s(?:#|//)\s|\s/\*""")
 _LOADS = re.compile(
     r"\b(?:load|read|run|re-?run|execute|follow|invoke|call|spawn|dispatch|launch|delegate|import|include|source)"
     r"(?:s|ing)?\b[^.;]*$|<invoke-|<action>|\b(?:use|using|apply)\b[^.;,]{0,30}$",

@@ -88,3 +88,28 @@ def test_settings_need_their_output_style(scan):
 def test_every_call_of_a_long_chain_is_found(scan, suffix, call):
     found = scan({f"a.{suffix}": "", f"b.{suffix}": "x = " + " + ".join([call] * 300)})
     assert len(found.found(f"b.{suffix}")) == 300
+
+
+def test_a_served_url_is_matched_by_its_ending_and_never_broken(scan):
+    page = '<script src="static/main.js"></script><link href="/assets/x.css"><script src="built/app.js"></script>'
+    found = scan({"web/pages/index.html": page, "web/files/main.js": "", "public/assets/x.css": ""})
+    assert found.found("web/pages/index.html", "confidence") == [
+        ("static/main.js", "web/files/main.js", "POSSIBLE"),
+        ("/assets/x.css", "public/assets/x.css", "LIKELY"),
+    ]
+
+
+def test_an_include_is_no_comment(scan):
+    assert scan({"src/a.c": '#include "util.h"', "src/util.h": ""}).needs("src/a.c") == {"src/util.h": "CRITICAL"}
+
+
+def test_a_host_folder_that_links_out_is_a_gap(scan, tmp_path):
+    root = scan({".claude/agents/a.md": "x"}).root
+    (root / ".claude/commands").symlink_to(tmp_path)
+    (root / "data").symlink_to(tmp_path)
+    assert list(scan().gaps) == [".claude/commands"]
+
+
+def test_a_prompt_is_live_though_named_like_a_page(scan):
+    nodes = scan({"prompts/security.md": "x", "prompts/README.md": "x"}).nodes
+    assert (nodes["prompts/security.md"].role, nodes["prompts/README.md"].role) == ("LIVE", "DOCS")

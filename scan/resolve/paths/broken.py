@@ -17,6 +17,7 @@ BESIDE_THE_FILE = re.compile(
     r"""(?:__dirname,|dirname\(__file__\),|Path\(__file__\)(?:\.resolve\(\))?\.parent /)\s*"""
     r"""((?:["'][\w./-]+["']\s*[,/]\s*)*)["']$"""
 )
+PAGES = (".html", ".htm")
 INVENTED = re.compile(
     r"(?:^|/)(?:my|your|some|other)[_-]|(?:^|[/_-])(?:foo|bar|baz|xx+|nn?|yyyy)[/_.-]|path/to|/blob/|\.\.\."
     r"|(?:^|/)(?:example|sample|something|other|doc|name|file(?:name|\d)?|[a-z])\.\w+$",
@@ -49,6 +50,8 @@ def is_error(spot: Spot, role: FileRole, found: Found, usage: Usage, resolver: P
         return True
     if not HAS_EXTENSION.search(token) or INVENTED.search(token) or usage.form is Form.LISTING:
         return False
+    if source.suffix in PAGES and not token.startswith(("./", "../")):
+        return False  # A server decides what its URLs mean.
     if source.is_code:
         return _is_read_by_code(spot, resolver) and not _MADE_BY_CODE.search(spot.before + spot.after)
     if _COUNTER.search(token) or "\\." in token.replace("\\..", ""):

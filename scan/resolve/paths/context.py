@@ -3,14 +3,15 @@
 import posixpath
 import re
 
-from ....graph.model import Confidence
+from ....graph.model import Confidence, Outcome
 from ...code.folders import join
 from ...facts import SCRIPTS, SourceFile
-from ...syntax.path_words import PathWord, word_around
+from ...syntax.path_words import HAS_EXTENSION, PathWord, word_around
 from ..spot import REACH, Spot
-from .broken import BESIDE_THE_FILE, EARLIER_PARTS, is_joined_to_own_folder
+from .broken import BESIDE_THE_FILE, EARLIER_PARTS, PAGES, is_joined_to_own_folder
 from .found import Found, broken
 from .resolver import PathResolver
+from .suffixes import nearest
 
 _LINK = re.compile(r"""\]\(<?$|\b(?:href|src)=["']$|^\s*\[[^]]+\]:\s*<?$""")
 _WINDOWS_FOLDERS = re.compile(r"(?<![\w.-])(?:[\w.-]++\\{1,2})+$")
@@ -36,6 +37,25 @@ def whole_word(source: SourceFile, word: PathWord, resolver: PathResolver) -> tu
 
 
 def find_in_context(spot: Spot, resolver: PathResolver) -> Found:
+    found = _find_as_written(spot, resolver)
+    if found.paths or spot.source.suffix not in PAGES or not is_link(spot):
+        return found
+    return _served(spot.token, resolver) or found
+
+
+def _served(url: str, resolver: PathResolver) -> Found | None:
+    """A server may offer any folder under any prefix, so the longest ending that fits decides."""
+    parts = url.lstrip("./").split("/")
+    for skip in range(len(parts) if HAS_EXTENSION.search(url) and url[0] != "." else 0):
+        if paths := resolver.index.ending_in("/".join(parts[skip:])):
+            paths = nearest(paths, resolver.path, resolver.index)
+            if len(paths) > 1:
+                return Found(paths, "served", Confidence.POSSIBLE, Outcome.AMBIGUOUS)
+            return Found(paths, "served", Confidence.POSSIBLE if skip else Confidence.LIKELY)
+    return None
+
+
+def _find_as_written(spot: Spot, resolver: PathResolver) -> Found:
     token, nearby = spot.token, spot.source.text[max(0, spot.start - REACH) : spot.end + REACH]
     token = re.sub(r"\\+(?! )", "/", token) if "\\" in token else token
     if token[0] == "/" and _OWN_FOLDER.search(spot.before):
