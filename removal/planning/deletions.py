@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...graph.errors import Code, ExciseError
 from ...graph.model import Node
 from ...scan.disk.listing import NEVER_SCANNED
 from ..disk.changes import FileChange, disk_error, folders_above, read_entry, require_inside, shown
-from ..disk.git import git_or_none, head_of
+from ..disk.git import git_or_none
 from ..options import RemovalOptions
 from .subject import Subject
 
@@ -49,19 +50,36 @@ def list_deletions(subject: Subject, options: RemovalOptions) -> Deletions:
             )
             raise ExciseError(Code.LIMIT_EXCEEDED, f"{message} Delete build output first, or raise that setting.")
         own_files = {node.path for node in subject.targets if node.repository == name}
-        hidden = (set(going) - files) | (_ignored_by_git(root, folders) - own_files)
+        hidden = (set(going) - files) | (_ignored(root, folders, going) - own_files)
         entries = ((path, read_entry(root, path)) for path in going)
         found.changes.extend(FileChange(name, path, entry, None, path in hidden) for path, entry in entries if entry)
     return found
 
 
-def _ignored_by_git(root: Path, folders: Collection[str]) -> set[str]:
-    """The hosts' own folders are scanned even where git ignores them."""
-    if not folders or head_of(root) is None:
+def _ignored(root: Path, folders: Collection[str], paths: Collection[str]) -> set[str]:
+    """Those of `paths` in `folders` that a .gitignore names. The hosts' own folders are scanned even then."""
+    if not folders:
         return set()
     places = (f":(literal){folder}" for folder in folders)
     ignored = git_or_none(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
-    return set((ignored or "").split("\0"))
+    if ignored is not None:
+        return set(ignored.split("\0"))
+    import rignore
+
+    # It is no checkout, or git cannot be asked. What the walk fails to reach counts as ignored.
+    inside = {root / path: path for path in paths if not set(folders_above([path])).isdisjoint(folders)}
+    on_the_way = inside.keys() | {root / folder for folder in folders_above(inside.values())}
+    with suppress(OSError):
+        for path in rignore.walk(
+            root,
+            ignore_hidden=False,
+            read_ignore_files=False,
+            read_parents_ignores=False,
+            require_git=False,
+            should_exclude_entry=lambda path: path not in on_the_way,
+        ):
+            inside.pop(path, None)
+    return set(inside.values())
 
 
 def _why_kept(subject: Subject, repository: str, path: str, status: os.stat_result) -> str | None:

@@ -181,11 +181,16 @@ def test_a_cascade_takes_a_plugins_file_but_not_a_skills_file_or_an_entry_point(
     assert crew.plan("pilot")["cascade"]["nodes"] == [{"name": "only.md"}]
 
 
-def test_a_file_that_git_ignores_in_a_hosts_folder_is_named_but_not_shown(project):
-    crew = project(skill("maps") | {f"{MAPS}/local.json": '{"pin": "hunter2"}', ".gitignore": "local.*\n"})
-    commit_all(crew.root)
+@pytest.mark.parametrize("prepare", [commit_all, lambda root: git(root, "init", "-q"), lambda root: None])
+@pytest.mark.parametrize("rules", [".gitignore", f"{MAPS}/.gitignore"])
+def test_an_ignored_file_in_a_hosts_folder_is_named_but_not_shown(project, prepare, rules):
+    ignored = [f"{MAPS}/config.local.json", f"{MAPS}/own/notes.md"]
+    files = {rules: "[z-a\n*.local.*\nown/\n!shared.local.md\n", f"{MAPS}/shared.local.md": "For all.\n"}
+    crew = project(skill("maps") | files | dict.fromkeys(ignored, '{"pin": "hunter2"}'))
+    prepare(crew.root)
     plan = crew.plan("maps")
-    assert ("hunter2" in str(plan), f"{MAPS}/local.json" in plan["warnings"][0]) == (False, True)
+    assert ("hunter2" in str(plan), "For all." in str(plan)) == (False, True)
+    assert all(path in plan["warnings"][0] for path in ignored)
 
 
 def test_the_folder_above_a_removed_one_stays_for_what_links_to_it(project):
