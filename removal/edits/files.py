@@ -61,6 +61,8 @@ class _Draft:
             elif is_there:
                 self.scanned[index] = Site(text, *self.spans[index], request, request.action)
                 self.pending.add(index)
+            elif not reference.token:
+                self._settle(index, manual("No line names it: a tool loads it for this file, which may rely on it."))
             else:
                 self._settle(index, manual("The file has changed since it was scanned."))
 

@@ -134,7 +134,7 @@ def test_a_file_in_a_skill_is_redirected_to_its_counterpart(project):
     scripts = {f"{MAPS}/run.py": "", ".claude/skills/charts/run.py": "", "go.sh": f"python3 {MAPS}/run.py\n"}
     crew = project(skill("maps") | skill("charts") | scripts)
     crew.remove("maps", replacement="charts")
-    assert crew.read("go.sh").endswith(".claude/skills/charts/run.py\n")
+    assert crew.read("go.sh") == "python3 .claude/skills/charts/run.py\n"
 
 
 def test_the_order_puts_dependents_first_and_groups_cycles(bare):
@@ -198,3 +198,9 @@ def test_the_folder_above_a_removed_one_stays_for_what_links_to_it(project):
     (crew.root / ".claude/skills").symlink_to("../.agents/skills")
     crew.remove("maps", **FORCE)
     assert list((crew.root / ".claude/skills").iterdir()) == []
+
+
+def test_a_reference_that_no_line_holds_is_manual_for_that_reason(project):
+    crew = project({"tests/conftest.py": "", "tests/test_a.py": "def test_a(db): pass\n"})
+    [cleanup] = crew.plan("tests/conftest.py")["cleanups"]
+    assert (cleanup["action"], cleanup["reason"].partition(":")[0]) == ("MANUAL", "No line names it")
