@@ -1,14 +1,11 @@
-"""Kills or fails each kind of file work at every one of its steps, and times a removal with many referrers.
+"""Kills or fails each kind of file work at every one of its steps.
 
 python benchmarks/crash_sweep.py crashes [--neo4j URI]     the password is EXCISE_NEO4J_PASSWORD
 python benchmarks/crash_sweep.py neo4j-killed              starts a Neo4j of its own, and kills it
-python benchmarks/crash_sweep.py speed [--files 1000] [--neo4j URI]
 """
 
 import argparse
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
 import uuid
@@ -26,8 +23,7 @@ from excise.removal.request import Mode, RemovalRequest
 from excise.removal.undo.checkpoints import create_checkpoint, revert
 from support.api import Api
 from support.crashes import do_remove, do_restore, do_revert, failing, killed
-from support.processes import EXCISE
-from support.removals import CREW, NEEDS_PILOT, PILOT, Project, agent, skill, write
+from support.removals import CREW, NEEDS_PILOT, PILOT, Project, skill
 from support.sweeps import newest, restarted, sweep
 
 MAPS = ".claude/skills/maps"
@@ -128,76 +124,14 @@ def kill_at_commit(server, crew, is_committed):
     return f"killed {side} the commit: {code}, then wholly {side}"
 
 
-def referrers(count):
-    """Prompts, pages, data and scripts of about 2 kB, each of which names one agent."""
-    prose = "".join(f"Paragraph {n} says what this is for and how to use it well.\n\n" for n in range(30))
-    files = agent("pilot") | agent("cook")
-    for n in range(count):
-        files |= [
-            {f"docs/page{n}.md": f"# Page {n}\n\n{prose}- [pilot](../{PILOT})\n- another\n"},
-            agent(f"helper{n}", f"{prose}Load and follow @{PILOT} first.\n"),
-            {
-                f"teams/team{n}.yaml": "".join(f"key{k}: value {k}\n" for k in range(100))
-                + f"agents:\n  - {PILOT}\n  - x\n"
-            },
-            {f"tools/run{n}.sh": "".join(f"echo step {k}\n" for k in range(100)) + f"cat {PILOT}\n"},
-        ][n % 4]
-    return files
-
-
-def speed(store, count, rounds):
-    """Medians in seconds, and as multiples of the cold scan. CPU time takes in child processes, but not Neo4j."""
-    for way in (in_process, by_command):
-        times = {"wall": {}, "CPU": {}}
-        for _ in range(rounds):
-            with scratch(store) as (folder, settings, api):
-                write(folder / "crew", referrers(count))
-                for name, work in way(folder, settings, api).items():
-                    started = os.times()
-                    work()
-                    *spent, elapsed = (now - then for now, then in zip(os.times(), started, strict=True))
-                    times["wall"].setdefault(name, []).append(elapsed)
-                    times["CPU"].setdefault(name, []).append(sum(spent))
-        for clock, by_name in times.items():
-            medians = {name: statistics.median(each) for name, each in by_name.items()}
-            cells = (f"| {name} {t:.2f} s, {t / medians['scan']:.1f}x" for name, t in medians.items())
-            print(way.__name__, clock, *cells, flush=True)
-
-
-def in_process(folder, _settings, api):
-    crew = []
-    return {
-        "scan": lambda: crew.append(Project(api, folder)),
-        "plan": lambda: crew[0].plan("pilot", replacement="cook"),
-        "remove": lambda: crew[0].remove("pilot", replacement="cook"),
-        "restore": lambda: crew[0].restore({"id": newest(crew[0])}),
-    }
-
-
-def by_command(folder, settings, _api):
-    environment = os.environ | {f"EXCISE_{name.upper()}": str(value) for name, value in settings.items()}
-    lines = {
-        "scan": "scan .",
-        "plan": "remove pilot --hard --replacement cook --dry-run",
-        "remove": "remove pilot --hard --replacement cook --confirm pilot",
-        "restore": "restore pilot",
-    }
-    how = {"env": environment, "cwd": folder / "crew", "check": True, "capture_output": True}
-    return {name: lambda line=line: subprocess.run([*EXCISE, *line.split()], **how) for name, line in lines.items()}
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["crashes", "neo4j-killed", "speed"])
+    parser.add_argument("what", choices=["crashes", "neo4j-killed"])
     parser.add_argument("--neo4j")
     parser.add_argument("--fault", choices=["killed", "failing"], help="Only kill -9, or only failed writes.")
-    parser.add_argument("--files", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     store = {"neo4j_uri": given.neo4j, "neo4j_password": os.environ["EXCISE_NEO4J_PASSWORD"]} if given.neo4j else {}
-    if given.what == "speed":
-        speed(store, given.files, given.rounds)
-    elif given.what == "crashes":
+    if given.what == "crashes":
         crashes(store, given.fault)
     else:
         neo4j_killed()
