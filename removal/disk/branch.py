@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
 from ...graph.topology.risk import listed
-from .changes import FileChange, shown
+from .changes import FileChange, folders_above, shown
 from .diff import blob_id, git_mode, quoted
 from .git import git, git_or_none, head_of
 
@@ -34,7 +34,10 @@ def prepare_commit(root: Path, branch: str, changes: Sequence[FileChange]) -> Br
     commands, untracked, dirty = [], [], []
     for change in (change for change in changes if not change.is_folder):
         name = quoted(prefix + change.path).encode()
-        if change.path not in tracked:
+        if change.before is None and change.after:
+            if change.path.rpartition("/")[0] in folders_above(tracked):
+                commands.append(_writing(name, git_mode(change.after), change.after.data))
+        elif change.path not in tracked:
             untracked += [] if change.private else [shown(change.path)]
         elif change.after is None:
             commands.append(b"D %b\n" % name)
@@ -42,11 +45,15 @@ def prepare_commit(root: Path, branch: str, changes: Sequence[FileChange]) -> Br
             dirty.append(shown(change.path))
         else:
             mode = git_mode(change.after) if change.after.is_link else tracked[change.path][0]
-            commands.append(b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), name, len(data), data))
+            commands.append(_writing(name, mode, data))
     if dirty:
         message = f"{listed(dirty)} has changes that are not committed, which the branch would take along."
         raise ExciseError(Code.CONFLICT, f"{message} Commit or stash them first.")
     return BranchCommit(base, b"".join(commands), untracked)
+
+
+def _writing(name: bytes, mode: str, data: bytes) -> bytes:
+    return b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), name, len(data), data)
 
 
 def tracked_files(root: Path, commit: str) -> dict[str, tuple[str, str]]:

@@ -25,6 +25,7 @@ from ..options import RemovalOptions
 from ..pipeline.isolation import scan_with
 from ..request import Mode
 from .deletions import is_whole_file, list_deletions
+from .folders import placeholders
 from .subject import Subject
 from .substitutes import missing_names
 
@@ -64,6 +65,7 @@ def plan_files(workspace: Workspace, options: RemovalOptions, subject: Subject) 
     elif request.quarantine and fragments:
         names = listed([node.name for nodes in fragments.values() for node in nodes])
         raise ExciseError(Code.INVALID_INPUT, f"{names} has no file of its own, so it cannot be quarantined.")
+    plan.changes += placeholders(workspace, subject, plan.changes)
     plan.changes.sort(key=lambda change: change.key)
     require_all_inside({name: each.root for name, each in subject.view.repositories.items()}, plan.changes)
     if unread := [shown(change.path) for change in plan.changes if change.private and not change.is_folder]:

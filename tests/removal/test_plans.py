@@ -193,11 +193,34 @@ def test_an_ignored_file_in_a_hosts_folder_is_named_but_not_shown(project, prepa
     assert all(path in plan["warnings"][0] for path in ignored)
 
 
-def test_the_folder_above_a_removed_one_stays_for_what_links_to_it(project):
-    crew = project({".agents/skills/maps/SKILL.md": skill("maps")[f"{MAPS}/SKILL.md"]})
+ONLY_SKILL = {".agents/skills/maps/SKILL.md": skill("maps")[f"{MAPS}/SKILL.md"]}
+
+
+@pytest.mark.parametrize("how", [{}, {"mode": "SOFT", "quarantine": True}, {"branch": "retire"}])
+def test_an_emptied_folder_is_kept_for_what_links_to_it(project, tmp_path, how):
+    crew = project(ONLY_SKILL)
     (crew.root / ".claude/skills").symlink_to("../.agents/skills")
-    crew.remove("maps", **FORCE)
-    assert list((crew.root / ".claude/skills").iterdir()) == []
+    commit_all(crew.root)
+    crew.scan()
+    before = files_only(crew.root)
+    removal = crew.remove("maps", **how)
+    git(crew.root, *(["merge", "retire"] if "branch" in how else ["add", "-A"]))
+    git(crew.root, "checkout-index", "-a", f"--prefix={tmp_path}/clone/")
+    assert [path.name for path in (tmp_path / "clone/.claude/skills").iterdir()] == [".gitkeep"]
+    assert not (crew.root / ".agents/.gitkeep").exists()
+    crew.restore(removal)
+    assert files_only(crew.root) == before
+
+
+def test_an_emptied_folder_is_kept_only_while_a_reference_needs_it(project):
+    manifest = {"ops/.claude-plugin/plugin.json": '{"name": "ops", "skills": "./more/"}'}
+    crew = project(
+        ONLY_SKILL | manifest | {"ops/more/charts/SKILL.md": "---\nname: charts\ndescription: A skill.\n---\n"}
+    )
+    plan = crew.plan("maps", "charts")
+    assert [file["path"] for file in plan["files"]["nodes"] if not file["deleted"]] == ["ops/more/.gitkeep"]
+    git(crew.root, "apply", input=plan["diffs"][0]["patch"].encode())
+    assert crew.read("ops/more/.gitkeep") == ""
 
 
 def test_a_reference_that_no_line_holds_is_manual_for_that_reason(project):

@@ -82,6 +82,8 @@ def print_diff(console: "Console", patch: str, most: int | None = None) -> None:
         name = head[: len(head) // 2].replace("a/", "", 1)
         if rest[0].startswith("deleted file"):
             lines.append(f"--- {name} (deleted)")
+        elif rest[0].startswith("new file") and len(rest) == 2:
+            lines.append(f"+++ {name} (new and empty)")
         elif "GIT binary patch" in rest[:3]:
             lines.append(f"+++ {name} (edited; it is secret or not UTF-8, so it is not shown)")
         else:
