@@ -10,7 +10,7 @@ from ...graph.access import Caller
 from ...graph.errors import Code, ExciseError
 from ...graph.model import Change, Confidence, DependencyType, FileRole, Node, Reference, Rows, Strength
 from ...graph.workspace import Workspace
-from ...removal.disk.changes import FileChange, read_entry, require_inside
+from ...removal.disk.changes import FileChange, hard_link_warnings, read_entry, require_inside
 from ...removal.disk.journal import file_work
 from ...removal.edits.notices import add_notice, notice_message, remove_notice
 from ...removal.remove import apply_edits
@@ -28,6 +28,7 @@ class NoticePlan(NamedTuple):
     deprecation: Deprecation
     deadline: str | None  # None takes the notice out.
     changes: list[FileChange]
+    warnings: list[str]
 
     @property
     def id(self) -> str:
@@ -44,7 +45,8 @@ def plan_notice(workspace: Workspace, ref: str, caller: Caller, *, wanted: bool 
         deprecation.require(Progress.RUNNING, Progress.PAUSED)
         node = workspace.nodes([deprecation.node]).get(deprecation.node) or deprecation.last_known_node()
         deadline = day_of(deprecation.deadline(now_of(workspace))) if wanted else None
-        return NoticePlan(deprecation, deadline, list(_changes(workspace, deprecation, node, deadline)))
+        changes = list(_changes(workspace, deprecation, node, deadline))
+        return NoticePlan(deprecation, deadline, changes, hard_link_warnings(roots, changes))
 
 
 def _changes(workspace: Workspace, deprecation: Deprecation, node: Node, deadline: str | None) -> Iterator[FileChange]:

@@ -4,10 +4,12 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ...graph.errors import Code, ExciseError
+from ...graph.topology.risk import listed
 
 Roots = Mapping[str, Path]  # By repository.
 
@@ -123,3 +125,14 @@ def by_repository(changes: Iterable[FileChange]) -> dict[str, list[FileChange]]:
 def require_all_inside(roots: Roots, changes: Iterable[FileChange]) -> None:
     for repository, group in by_repository(changes).items():
         require_inside(roots[repository], (change.path for change in group))
+
+
+def hard_link_warnings(roots: Roots, changes: Iterable[FileChange]) -> list[str]:
+    """A file is replaced by a rename, which parts it from its other names."""
+    shared = []
+    for change in (change for change in changes if not change.is_folder):
+        with suppress(OSError):
+            if os.lstat(f"{roots[change.repository]}/{change.path}").st_nlink > 1:
+                shared.append(shown(change.path))
+    outcome = "Their other names keep the old content, and a restore does not join them again."
+    return [f"Files with several hard links are split off: {listed(shared, 10)}. {outcome}"] if shared else []

@@ -15,7 +15,7 @@ from ...graph.topology.risk import listed
 from ...graph.workspace import Workspace
 from ...scan.forms import Form
 from ..disk.backup import read_backup
-from ..disk.changes import Entry, FileChange, read_entry, require_all_inside, same_content, shown
+from ..disk.changes import Entry, FileChange, hard_link_warnings, read_entry, require_all_inside, same_content, shown
 from ..edits.actions import Cleanup, CleanupAction, EditedFile, Request, default_action
 from ..edits.counts import stale_counts
 from ..edits.files import edit_file
@@ -67,9 +67,11 @@ def plan_files(workspace: Workspace, options: RemovalOptions, subject: Subject) 
         raise ExciseError(Code.INVALID_INPUT, f"{names} has no file of its own, so it cannot be quarantined.")
     plan.changes += placeholders(workspace, subject, plan.changes)
     plan.changes.sort(key=lambda change: change.key)
-    require_all_inside({name: each.root for name, each in subject.view.repositories.items()}, plan.changes)
+    roots = {name: repository.root for name, repository in subject.view.repositories.items()}
+    require_all_inside(roots, plan.changes)
     if unread := [shown(change.path) for change in plan.changes if change.private and not change.is_folder]:
         plan.warnings.append(f"Ignored files go with their folder, and into the backup: {listed(unread, 10)}.")
+    plan.warnings += hard_link_warnings(roots, plan.changes)
     return plan
 
 

@@ -48,6 +48,7 @@ def deprecation_notice_plan(info: Info, ref: Ref) -> NoticePlan:
 
     info.context.spend(Context.WALK_COST)
     plan = notice.plan_notice(info.context.workspace, ref, info.context.caller)
+    info.context.warnings |= dict.fromkeys(plan.warnings)
     diffs = [Diff(repository=repository, patch=patch) for repository, patch in diffs_of(plan.changes).items()]
     return NoticePlan(id=strawberry.ID(plan.id), diffs=diffs)
 

@@ -227,3 +227,20 @@ def test_a_reference_that_no_line_holds_is_manual_for_that_reason(project):
     crew = project({"tests/conftest.py": "", "tests/test_a.py": "def test_a(db): pass\n"})
     [cleanup] = crew.plan("tests/conftest.py")["cleanups"]
     assert (cleanup["action"], cleanup["reason"].partition(":")[0]) == ("MANUAL", "No line names it")
+
+
+@pytest.mark.parametrize("path", ["README.md", PILOT])
+def test_a_file_with_several_hard_links_is_warned_of(project, tmp_path, path):
+    crew = project()
+    assert crew.plan("pilot")["warnings"] == []
+    (tmp_path / "twin").hardlink_to(crew.root / path)
+    [warning] = crew.plan("pilot")["warnings"]
+    assert f"hard links are split off: {path}." in warning
+
+
+def test_the_plan_of_a_notice_warns_of_hard_links_too(project, tmp_path):
+    crew = project()
+    (tmp_path / "twin").hardlink_to(crew.root / PILOT)
+    crew.api('mutation { deprecate(ref: "pilot", confirm: "pilot") { id } }')
+    [warning] = crew.api.respond('{ deprecationNoticePlan(ref: "pilot") { id } }')["extensions"]["warnings"]
+    assert PILOT in warning
