@@ -1,7 +1,8 @@
 """Undoes a removal, a migration or an edit: by its id, or from its backup alone."""
 
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,10 +72,17 @@ def commit_undo(
         workspace.commit(change_of(), revision, kind=act.kind, details=details, operation_id=operation, **who)
 
     transact(workspace, roots, path or Path(), backup, lambda: workspace.write(attempt))
-    try:
+    with _once_done(act.kind, "the scan after it failed"):
         scan_workspace(workspace, act.actor)
+
+
+@contextmanager
+def _once_done(kind: str, failure: str) -> Generator[None]:
+    """An error after the commit must not read as if nothing had changed."""
+    try:
+        yield
     except ExciseError as error:
-        raise ExciseError(error.code, f"The {act.kind} is done, but the scan after it failed. {error}") from error
+        raise ExciseError(error.code, f"The {kind} is done, but {failure}. {error}") from error
 
 
 def restore(
@@ -100,7 +108,8 @@ def restore(
         follow_merges(workspace, options)
         if record := records_of(workspace, [removal_id]).get(removal_id):
             removal.notes = _restore(workspace, options, removal, record, caller, reason, also, backup)
-            save_removal(workspace, removal)
+            with _once_done("restore", "its notes could not be stored"):
+                save_removal(workspace, removal)
     return find_removal(workspace, removal_id)
 
 

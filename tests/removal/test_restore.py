@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from excise.graph.errors import ExciseError
+from excise.graph.errors import Code, ExciseError
 from excise.graph.model import UsageTotal
 from excise.removal.disk.backup import read_backup
 from excise.removal.undo.archives import restore_file
@@ -266,3 +266,15 @@ def test_a_restore_does_not_weaken_a_newer_dependency(api):
     api.upsert(["a"], [("b", "a", "CRITICAL")])
     graph.restore(removal)
     assert graph.blockers("a") == ["DEPENDENT_BREAKS"]
+
+
+def test_a_store_that_fills_up_after_the_commit_says_that_the_restore_is_done(project, monkeypatch):
+    crew = project()
+    before, removal = crew.state(), crew.remove("pilot")
+
+    def full(*_):
+        raise ExciseError(Code.UNAVAILABLE, "The disk is full.")
+
+    monkeypatch.setattr(crew.workspace.store, "put_value", full)
+    assert crew.api.error(RESTORE, id=removal["id"])["message"].startswith("The restore is done, but its notes")
+    assert crew.state() == before
