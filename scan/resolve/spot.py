@@ -27,6 +27,14 @@ _EXAMPLE = re.compile(
     r"\b(?:e\.g\.?|eg|i\.e\.|examples?|such as|like|for instance|sample|converts?"
     r"|wrong|bad|invalid|avoid|instead of)(?![\w/-])|correct:|[❌✗]"
 )
+# It gives "" only for a tag that opens shown text. An action inside that text is done, not shown.
+_SHOWING_TAG = re.compile(
+    r"<(?:(?:output|ask|offer_next)(?:\s[^<>]*)?(?<!/)>|(/(?:output|ask|offer_next)|action|invoke-))"
+)
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+_CHOICES = re.compile(
+    r"\b(?:options|choices|next steps|suggestions|you (?:can|could|may)(?: now| also)?)\W*$", re.IGNORECASE
+)
 _NEW_ORDER = re.compile(r"(?:[):;,|]|\. |then) *\**(?:read|load|run|use|see|follow|execute)\b")
 _MESSAGE = re.compile(r"""\b(?:echo|printf|print_\w+|log\w*|die|warn)\s+(?:-\w+ )?["'][^"'(`]*$""")
 _WRITES = re.compile(
@@ -125,7 +133,19 @@ class Spot:
     @property
     def is_optional(self) -> bool:
         is_conditional = re.match(r"[^.;:]{0,30}\b(?:when(?:ever)?|if)\b", self.after) is not None
-        return self.is_message or is_conditional or _OPTIONAL.search(self.before) is not None
+        return self.is_message or is_conditional or _OPTIONAL.search(self.before) is not None or self._is_offered
+
+    @property
+    def _is_offered(self) -> bool:
+        """A prompt only shows it to its user, or lists it as a choice."""
+        if not self.source.is_prose:
+            return False
+        above = self.source.text[max(0, self.start - 10 * REACH) : self.start]
+        tags = _SHOWING_TAG.findall(above)
+        if tags and not tags[-1]:
+            return True
+        lead = next((line for line in reversed(above.split("\n")) if line.strip() and not _LIST_ITEM.match(line)), "")
+        return bool(_LIST_ITEM.match(self.before) and _CHOICES.search(lead))
 
     @cached_property
     def is_example(self) -> bool:

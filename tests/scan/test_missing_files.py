@@ -36,6 +36,7 @@ def test_a_deleted_file_is_reported(scan, files, referrer, text, gone):
         ("a.js", "load('head-part.txt')\nload('theirs.txt')\nload('also-theirs.txt')"),
         ("a.js", "load('head-part.txt')\nload('body-part.txt')\nsave('made.txt')"),
         ("instructions/tone.instructions.md", "Follow ./tone.md again."),
+        ("skills/a/run.py", "page = repo_dir / 'kit' / 'parts' / 'theirs.txt'"),
         ("a.py", "page = root / 'kit' / 'parts' / 'new.txt'"),
         ("kit/SKILL.md", SKILL.format("kit", "Write links as `[T1](report.md#t1)`.")),
         ("kit/SKILL.md", SKILL.format("kit", "Read `parts/partN.txt`.")),
@@ -113,3 +114,18 @@ def test_a_host_folder_that_links_out_is_a_gap(scan, tmp_path):
 def test_a_prompt_is_live_though_named_like_a_page(scan):
     nodes = scan({"prompts/security.md": "x", "prompts/README.md": "x"}).nodes
     assert (nodes["prompts/security.md"].role, nodes["prompts/README.md"].role) == ("LIVE", "DOCS")
+
+
+@pytest.mark.parametrize(
+    ("text", "strength"),
+    [
+        ("<output>Done.\n\nRun stock-audit\n</output>", "IMPORTANT"),
+        ("**Options:**\n1. Stop\n2. Run stock-audit", "IMPORTANT"),
+        ("<output>Done.</output>\nRun stock-audit", "CRITICAL"),
+        ("<ask>Ready?\n<action>Run stock-audit</action></ask>", "CRITICAL"),
+        ("Options:\n- Stop\n\nSteps:\n1. Run stock-audit", "CRITICAL"),
+    ],
+)
+def test_what_a_prompt_only_offers_is_not_critical(scan, text, strength):
+    found = scan({"commands/stock-audit.md": "x", "commands/go.md": text})
+    assert found.needs("commands/go.md") == {"commands/stock-audit.md": strength}

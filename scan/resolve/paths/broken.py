@@ -80,7 +80,8 @@ def _is_read_by_code(spot: Spot, resolver: PathResolver) -> bool:
 def is_joined_to_own_folder(spot: Spot, resolver: PathResolver) -> bool:
     """As in `join(sourceRoot, "rules", "tone.md")`, where that folder is here."""
     earlier = EARLIER_PARTS.search(spot.before)
-    if not earlier or not _OWN_ROOT.search(spot.before, 0, earlier.start()):
+    # To a skill's script, the repository is the one that it runs in.
+    if not earlier or resolver.unit or not _OWN_ROOT.search(spot.before, 0, earlier.start()):
         return False
     folder = "/".join(re.findall(r"[\w./-]+", earlier[1]))
     return resolver.index.at("", folder) is not None or ("/" in folder and bool(resolver.index.ending_in(folder)))
