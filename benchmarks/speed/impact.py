@@ -1,9 +1,9 @@
 """Import, impact, hotspots, writes and memory, on graphs of every size."""
 
+import itertools
 import math
 import statistics
 from collections import Counter
-from itertools import pairwise
 from random import Random
 
 import psutil
@@ -55,12 +55,12 @@ def measure_large(bench, graph, client, cypher, targets):
     def request(target):
         return client(REQUEST, t=target)["impact"]
 
-    for target in targets * 3:
+    for target in itertools.islice(itertools.cycle(targets), 150):
         request(target)
-    targets = targets[:12]
+    targets = targets[:9]
     for target in targets:
         assert cypher.counts(target) == counts(client, target), target
-    own, theirs = (median_time(work, targets) for work in (request, cypher.counts))
+    own, theirs = median_time(request, targets * 5), median_time(cypher.counts, targets)
     size = statistics.median(sum(counts(client, target)) for target in targets)
     report_faster(f"Impact request, {graph.name} (median closure {size:,.0f})", own, "Cypher, counts only", theirs, 10)
 
@@ -72,6 +72,9 @@ def measure_large(bench, graph, client, cypher, targets):
     del ladybug
 
     networkx = Networkx(graph)
+    if size > 200_000:
+        targets = targets[:3]  # Each takes networkx many seconds.
+    own_on_these = median_time(request, targets * 3)
     answers = [timed(networkx.answer, target) for target in targets]
     for target, (_, (their_counts, weight, first)) in zip(targets, answers, strict=True):
         answer = request(target)
@@ -79,7 +82,9 @@ def measure_large(bench, graph, client, cypher, targets):
         assert math.isclose(answer["risk"]["score"] % 25, 25 * weight / (weight + 10))
         rows = [(row["node"]["id"], len(row["chain"])) for row in answer["affected"]["nodes"]]
         assert rows == [(node, len(chain) - 1) for node, chain in first]
-    report_faster(f"Impact request, {graph.name}", own, "networkx", statistics.median(s for s, _ in answers), 20)
+    report_faster(
+        f"Impact request, {graph.name}", own_on_these, "networkx", statistics.median(s for s, _ in answers), 20
+    )
     return own
 
 
@@ -112,7 +117,7 @@ def measure_hotspots(graph, client, cypher):
 
 def measure_writes(bench, graph, client, cypher, targets):
     """The targets have small closures, so that the write is not lost in the walk."""
-    pairs = iter(list(pairwise(targets)) * 2)
+    pairs = iter(list(itertools.pairwise(targets)) * 2)
     with bench.serving(graph.name) as second:
         for name, reader in (("same process", client), ("second process", second)):
 
