@@ -43,7 +43,15 @@ class PlainFieldExecutor(Executor[Any]):
             if not (field and definition and definition.is_basic_field and (read := self._reader(field.type, below))):
                 return None
             fields.append((name, definition.python_name, read))
-        return lambda source: {name: read(getattr(source, attribute)) for name, attribute, read in fields}
+        done: dict[int, tuple[Any, dict[str, Any]]] = {}
+
+        def read_object(source: Any) -> dict[str, Any]:
+            # Chains share their hops, so the same object comes many times.
+            if id(source) not in done:
+                done[id(source)] = source, {name: read(getattr(source, attribute)) for name, attribute, read in fields}
+            return done[id(source)][1]
+
+        return read_object
 
     def _reader(self, type_: Any, details: Any) -> Reader | None:
         is_required = isinstance(type_, GraphQLNonNull)

@@ -72,13 +72,15 @@ def affected_of(
     """Chains are made along with the page, so that one query fetches the nodes of both."""
     found = impact.chains(rows, MAX_CHAIN) if chains else [domain.Chain([], 0)] * len(rows)
     context.spend(sum(len(chain.edges) for chain in found))
+    edges = {edge for chain in found for edge in chain.edges}
+    hops = {edge: dependency_of(context, impact.index.dependency(edge)) for edge in edges}
     return [
         Affected(
             node=node_at(context, row.id),
             effect=row.effect,
             score=row.score,
             depth=row.depth,
-            chain=[dependency_of(context, impact.index.dependency(edge)) for edge in chain.edges],
+            chain=[hops[edge] for edge in chain.edges],
             chain_length=chain.length,
             chain_cut=chain.length > len(chain.edges),
         )
