@@ -85,6 +85,7 @@ def referred_agent(root, referrers):
 
 def measure_removal(bench):
     root, workspace = referred_agent(bench.folder / "referred", 1000), _fresh("removal")
+    original = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
     scan = cold_scan(bench, root)
     bench.run(workspace, "scan", root, embedded=True)
     steps = {
@@ -94,6 +95,6 @@ def measure_removal(bench):
     }
     for name, arguments in steps.items():
         seconds = bench.run(workspace, *arguments, embedded=True)
-        naming = sum("pilot" in path.read_text() for path in root.rglob("*.*") if path.is_file())
-        assert naming == (0 if name == "Hard removal" else 1001), naming
+        changed = sum(not path.exists() or path.read_bytes() != data for path, data in original.items())
+        assert changed == (1001 if name == "Hard removal" else 0), changed
         report_within(f"{name}, 1,000 referring files (whole process)", seconds, "cold scan", scan, 4)
