@@ -1,6 +1,8 @@
-"""Keeps Python's cycle collector out of big loads."""
+"""Keeps big loads from costing more time and memory than they must."""
 
+import ctypes
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,3 +20,9 @@ def paused_gc() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def release_memory() -> None:
+    """After a big load, glibc would keep the freed arrays' hundreds of megabytes for itself."""
+    if trim := os.name == "posix" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -13,6 +13,7 @@ from typing import TypeVar
 from .changes.integrity import images_of
 from .errors import Code, ExciseError, StaleRevisionError
 from .lookup import find_node, not_found
+from .memory import release_memory
 from .model import Change, Event, Images, Json, Node, Record, Reference, Rows
 from .options import GraphOptions
 from .repositories import REPOSITORIES, Gap, Repository, repository_of
@@ -102,6 +103,7 @@ class Workspace:
     def _loaded(self) -> View:
         self._view = None  # Frees the old arrays before the new ones are built.
         head, index = self.store.read_topology(self.name, lambda parts: Index(parts, always_compile=self._long_lived))
+        release_memory()
         return View(head, index, {repository.name: repository for repository in self.repositories()})
 
     def find(self, ref: str) -> Node | None:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -78,7 +79,11 @@ class Index:
         node_columns: list[list[Any]] = [[] for _ in range(6)]
         edge_parts: list[Edges] = []
         for part in parts:
-            for column, values in zip(node_columns, part.nodes, strict=True):
+            ids, *repetitive, cores = part.nodes
+            # Interned, or a million copies of "FILE" would be freed from between the ids and leave only holes.
+            for column, values in zip(
+                node_columns, (ids, *(map(sys.intern, c) for c in repetitive), cores), strict=True
+            ):
                 column.extend(values)
             if len(part.dependencies[0]):
                 if not edge_parts:

@@ -18,6 +18,7 @@ START_LEVEL = 5
 CONTAINS_BIT = 1 << 6
 # Sums of the same costs in another order differ by rounding, which must not count as an improvement.
 _NOISE = 1e-12
+_CACHED_NODES = 150_000  # A smaller graph stays in the processor's cache, whatever the order of reading.
 _ONE = np.uint32(1)  # A plain 1 would make the shifted index signed.
 
 
@@ -82,6 +83,9 @@ def spread(
                 upcoming[next_width] = node
                 next_width += (not queued[node]) & (first[node] != 0)
                 queued[node] = True
+        if size > _CACHED_NODES and next_width > size // 200:
+            # In the order of positions, the next round reads the edges in sequence and not all over memory.
+            upcoming[:next_width] = np.flatnonzero(queued & (first != 0))
         frontier, upcoming, width = upcoming, frontier, next_width
     nodes = reached[:count].copy()
     return nodes, level[nodes], cost[nodes] if with_costs else np.empty(0), depth[:count].copy()

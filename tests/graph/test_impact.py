@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from excise.graph.model import Change, Dependency, DependencyType, Effect, Node, NodeKind, Rows, Strength
+from excise.graph.topology import walks
 from excise.graph.topology.impact import Impact
 from excise.graph.workspace import Workspace
 from support import oracle
@@ -95,6 +96,15 @@ def test_writes_keep_every_index_right(embedded_api, seed):
         for index in (writer.view().index, what_if, *([replica.view().index] if step % 3 != 1 else [])):
             assert_index_agrees(writer, index, rows, random)
         assert_index_agrees(writer, old_index, old_rows, random)
+
+
+def test_the_order_of_reading_a_big_graph_changes_no_answer(embedded_api, monkeypatch):
+    monkeypatch.setattr(walks, "_CACHED_NODES", 0)
+    random, workspace = Random(9), embedded_api.workspace
+    rows = random_rows(random, 80)
+    commit(workspace, rows)
+    for _ in range(5):
+        assert_index_agrees(workspace, workspace.view().index, rows, random)
 
 
 def test_adding_a_dependency_never_lowers_the_risk(embedded_api):
