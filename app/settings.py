@@ -12,7 +12,8 @@ from ..schema.options import Options
 Names = Annotated[list[str], NoDecode]
 
 
-class Settings(BaseSettings, Options):
+# The bases type `model_config` differently, and pydantic merges the two.
+class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVariableOverride]
     model_config = SettingsConfigDict(env_prefix="EXCISE_", env_ignore_empty=True, extra="forbid")
 
     workspace: str | None = Field(default=None, description="By default one per repository root, else `default`.")

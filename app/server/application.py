@@ -91,8 +91,8 @@ def create_application(service: Service, background: Background, default_workspa
     ]
     if settings.allowed_origins:
         headers = ["authorization", "x-excise-workspace"]
-        cors = {"allow_origins": settings.allowed_origins, "allow_methods": ["POST"], "allow_headers": headers}
-        middleware.append(Middleware(CORSMiddleware, **cors))
+        cors = Middleware(CORSMiddleware, settings.allowed_origins, allow_methods=["POST"], allow_headers=headers)
+        middleware.append(cors)
     return Starlette(
         routes=[
             Route("/graphql", graphql, methods=["POST"]),

@@ -116,7 +116,7 @@ def _require_no_containment_cycle(nodes: Iterable[Node], index: Callable[[], Ind
     def parent_of(id_: str) -> str | None:
         if id_ in parents or known is None:
             return parents.get(id_)
-        position = known.nodes.parent.item(known.position(id_))
+        position = known.nodes.parent[known.positions([id_])].item()
         return known.ids[position] if position >= 0 else None
 
     rooted: set[str] = set()

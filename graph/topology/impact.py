@@ -137,8 +137,8 @@ class Impact:
             filters = (self._types & ~CONTAINS_BIT, self._types, EFFECT_LEVEL[effect])
             found[effect] = index.runnable(breadth_first)(*index.arrays(self._links), self.removed, *filters, wanted)
         chains = []
-        for row in rows:
-            (_, via, hops), node, edges = found[row.effect], index.position(row.id), []
+        for row, node in zip(rows, index.positions(row.id for row in rows).tolist(), strict=True):
+            (_, via, hops), edges = found[row.effect], []
             length = hops.item(node)
             for _ in range(min(length, most)):
                 arc = via.item(node)
